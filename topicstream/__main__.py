@@ -1,0 +1,3 @@
+from topicstream.cli import main
+
+main()

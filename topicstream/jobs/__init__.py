@@ -1,0 +1,1 @@
+"""Work that runs to an end: files in, files out."""

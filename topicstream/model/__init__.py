@@ -1,0 +1,1 @@
+"""Online LDA over an open vocabulary."""

@@ -1,0 +1,1 @@
+"""Putting documents on the log."""

@@ -1,0 +1,1 @@
+"""The log, the journal, the archive and the embedded server."""
