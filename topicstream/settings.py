@@ -16,7 +16,7 @@ class ReadSettings:
 
 @dataclass(frozen=True, kw_only=True)
 class ModelSettings:
-    """What a new model is made with. `TopicModel` takes the same names."""
+    """What a new model is made with."""
 
     topics: int = 50
     language: str = "en"
