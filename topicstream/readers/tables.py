@@ -1,0 +1,176 @@
+"""CSV and TSV as people save them."""
+
+import csv
+import re
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import Any
+
+from topicstream.document import MAX_RECORD_BYTES, Batch
+from topicstream.readers.fields import meaning, plain_name
+from topicstream.readers.records import TOO_LARGE, from_objects, refusal
+from topicstream.readers.streams import BATCH_RECORDS, Oversized, split_lines
+from topicstream.readers.values import from_cell
+from topicstream.settings import ReadSettings
+
+HEADER_LINES = 50
+_LONGEST_HEADER = 2**18
+_CLOCK = re.compile(r"\d\d?:\d\d")
+
+
+@dataclass(frozen=True)
+class Header:
+    line: int
+    delimiter: str
+    names: list[str]
+
+
+def find_header(lines: list[bytes], mapping: Mapping[str, str]) -> Header | None:
+    """Among the first lines and the usual delimiters, the first row that names the most fields, a text among them."""
+    mapped = {plain_name(path): field for field, path in mapping.items()}
+    best, most = None, 0
+    for number, line in enumerate(lines[:HEADER_LINES], 1):
+        for delimiter in ",;\t|" if len(line) < _LONGEST_HEADER // 2 else "":
+            cells = next(
+                csv.reader([line.decode(errors="surrogateescape")], delimiter=delimiter, skipinitialspace=True)
+            )
+            names = [cell.strip() for cell in cells]
+            fields = {mapped.get(plain_name(name)) or _usual_field(name) for name in names} - {None}
+            if len(fields) > most and fields & {"text", "title", "word_counts"}:
+                best, most = Header(number, delimiter, names), len(fields)
+    return best
+
+
+def read_table(chunks: Iterable[bytes], origin: str, settings: ReadSettings) -> Iterator[Batch]:
+    csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_RECORD_BYTES))
+    blocks = split_lines(chunks)
+    head: list[bytes] = []
+    header = None
+    for block in blocks:
+        head += block
+        if (header := find_header(head, settings.fields)) or len(head) >= HEADER_LINES:
+            break
+    if header is None:
+        if first := next(filter(bytes.strip, head), None):
+            reason = (
+                f"no header in the first {HEADER_LINES} lines names a text column, such as text, body or content; "
+                f"name it with --field text=COLUMN. The table begins {first.decode(errors='replace')[:120]!r}"
+            )
+            yield refusal(origin, 1, reason, first)
+        return
+    names = _distinct(header.names)
+    columns = {plain_name(name): name for name in names}
+    mapping = {field: columns.get(plain_name(path), path) for field, path in settings.fields.items()}
+    if missing := [path for path in mapping.values() if path not in names]:
+        yield refusal(origin, header.line, f"--field names the column {missing[0]}, but there are only {names}"[:500])
+        return
+    settings = replace(settings, fields=mapping)
+    rows = _Rows(chain([head[header.line :]], blocks), header)
+    records: list[dict[str, Any]] = []
+    lines: list[int] = []
+    for line, cells, problem in rows:
+        if not problem and any(map(str.strip, cells)) and cells != header.names:
+            records.append({name: cell for name, cell in zip(names, cells, strict=False) if cell})
+            lines.append(line)
+        if records and (problem or rows.ran_dry() or len(records) >= BATCH_RECORDS):
+            yield from_objects(_adapted(records, names, mapping), origin=origin, lines=lines, settings=settings)
+            records, lines = [], []
+        if problem:
+            yield refusal(origin, line, problem, header.delimiter.join(cells))
+    if records:
+        yield from_objects(_adapted(records, names, mapping), origin=origin, lines=lines, settings=settings)
+
+
+def _usual_field(name: str) -> str | None:
+    found = meaning(name) if len(name) < 32 else None
+    return found[0] if found else None
+
+
+def _distinct(names: list[str]) -> list[str]:
+    seen: dict[str, None] = {}
+    for number, name in enumerate(names, 1):
+        seen[name if name and name not in seen else f"{name or 'column'} {number}"] = None
+    return list(seen)
+
+
+def _adapted(records: list[dict[str, Any]], names: list[str], mapping: Mapping[str, str]) -> list[dict[str, Any]]:
+    """Undoes what a table does to a record: lists in one cell, a date and its time in two, padded names."""
+    roles = {name: _usual_field(name) for name in names if _usual_field(name) not in mapping}
+    roles |= {name: field for field, name in mapping.items()}
+    for name, field in roles.items():
+        if field in ("entities", "word_counts", "id", "thread", "source", "time", "updated"):
+            convert = from_cell if field in ("entities", "word_counts") else str.strip
+            for record in records:
+                if name in record:
+                    record[name] = convert(record[name])
+    columns = {plain_name(name): name for name in names}
+    if "date" in columns and "time" in columns:
+        day, clock = columns["date"], columns["time"]
+        for record in records:
+            if day in record and _CLOCK.match(record.get(clock, "")):
+                record[day] += " " + record.pop(clock)
+    return records
+
+
+class _Rows:
+    """Iterates over (line, cells, problem). A stray quote costs its own line, not those that it swallowed."""
+
+    def __init__(self, blocks: Iterator[list[bytes]], header: Header) -> None:
+        self._blocks = blocks
+        self._header = header
+        self._waiting: deque[bytes] = deque()
+        self._taken: list[bytes] = []  # the lines of the row being read
+        self._refilled = False
+
+    def ran_dry(self) -> bool:
+        """Whether a chunk has ended since the last time that this was true."""
+        dry, self._refilled = self._refilled or not self._waiting, False
+        return dry
+
+    def __iter__(self) -> Iterator[tuple[int, list[str], str | None]]:
+        width, delimiter = len(self._header.names), self._header.delimiter
+        line, reread_to = self._header.line + 1, 0
+        while True:
+            try:
+                for cells in csv.reader(self._lines(), delimiter=delimiter, strict=True, skipinitialspace=False):
+                    extra = len(cells) > width and any(map(str.strip, cells[width:]))
+                    problem = (
+                        f"the row has {len(cells)} cells but the header {width}; quote a cell with {delimiter!r} in it"
+                    )
+                    yield line, cells, problem if extra else None
+                    line += len(self._taken)
+                    self._taken.clear()
+                return
+            except (csv.Error, OverflowError) as error:
+                taken, self._taken = self._taken, []
+                if line > reread_to:  # no line is read more than twice
+                    reread_to = line + len(taken) - 1
+                    self._waiting.extendleft(reversed(taken[1:]))
+                    del taken[1:]
+                cells = taken[0].decode(errors="surrogateescape").split(delimiter)
+                if isinstance(error, OverflowError) and len(taken) == 1 and isinstance(taken[0], Oversized):
+                    yield line, cells, TOO_LARGE
+                elif delimiter == "\t" and len(cells) == width and len(taken) == 1:  # most TSV has no quoting at all
+                    yield line, cells, None
+                else:
+                    span = f" (to line {line + len(taken) - 1})" if len(taken) > 1 else ""
+                    cause = TOO_LARGE if isinstance(error, OverflowError) else 'write a quote in a quoted cell as ""'
+                    yield line, cells, f"a quoted cell{span} is not closed properly: {cause}"
+                line += len(taken)
+
+    def _lines(self) -> Iterator[str]:
+        size = 0
+        while True:
+            while not self._waiting:
+                if (block := next(self._blocks, None)) is None:
+                    return
+                self._waiting.extend(block)
+                self._refilled = True
+            line = self._waiting.popleft()
+            size = len(line) + 1 + (size if self._taken else 0)
+            self._taken.append(line)
+            if size > MAX_RECORD_BYTES + 1 or isinstance(line, Oversized):
+                raise OverflowError
+            yield line.decode(errors="surrogateescape") + "\n"
