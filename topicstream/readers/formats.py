@@ -30,7 +30,8 @@ _UNKNOWN = f"the file is in no known format; these are read: {' '.join(_KNOWN)},
 _HEAD_BYTES = 2**16
 # An array, or an object whose first line leaves it open.
 _SPREAD_JSON = re.compile(rb'\s*(\[\s*([{\]]|\Z)|\{([^\r\n]*[,\[{])?[ \t]*[\r\n]\s*("|\Z))')
-_OBJECT_LINE = re.compile(rb'^[ \t]*\{[ \t]*"', re.MULTILINE)
+_ARRAY_OF_OBJECTS = re.compile(rb"\s*\[\s*\{")
+_OBJECT_LINE = re.compile(rb'^\{[ \t]*"', re.MULTILINE)
 
 
 def read_file(
@@ -39,7 +40,9 @@ def read_file(
     """Reads one file. `name` is its path within the folder that was given, and the id of a text file."""
     path = PurePath(name.lower())
     suffix = (path.with_suffix("") if path.suffix in COMPRESSED else path).suffix
-    if in_folder and suffix[1:].isalnum() and not suffix[1:].isdigit() and suffix not in _KNOWN:
+    if not suffix[1:].isalnum() or suffix[1:].isdigit():  # the end of a name such as "dump.2020" is no format
+        suffix = ""
+    if in_folder and suffix and suffix not in _KNOWN:
         yield refusal(origin, 0, _UNKNOWN)
         return
     if suffix == ".parquet" or (suffix not in _KNOWN and file.peek(4).startswith(b"PAR1")):
@@ -64,11 +67,13 @@ def _choose(head: bytes, suffix: str, name: str, settings: ReadSettings, *, is_p
     """The reader for a file that begins with `head`, or why there is none."""
     if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return "the file is not UTF-8; give --encoding utf-16"
+    if _BY_SUFFIX.get(suffix) is read_json_lines and _ARRAY_OF_OBJECTS.match(head):
+        return read_json_values
     if suffix in _BY_SUFFIX:
         return _BY_SUFFIX[suffix]
     if suffix in _TEXT_SUFFIXES:
         return partial(_read_text, name)
-    if _SPREAD_JSON.match(head) or (suffix == ".json" and head.lstrip().startswith(b"[")):
+    if _SPREAD_JSON.match(head) or (suffix == ".json" and not _OBJECT_LINE.search(head)):
         return read_json_values
     if suffix == ".json" or _OBJECT_LINE.search(head, 0, _HEAD_BYTES if is_pipe else 4096):
         return read_json_lines
@@ -79,7 +84,7 @@ def _choose(head: bytes, suffix: str, name: str, settings: ReadSettings, *, is_p
         return read_table
     if is_pipe:
         return read_json_lines
-    return _UNKNOWN if suffix[1:].isalnum() and not suffix[1:].isdigit() else partial(_read_text, name)
+    return _UNKNOWN if suffix else partial(_read_text, name)
 
 
 def _read_text(name: str, chunks: Iterable[bytes], origin: str, settings: ReadSettings) -> Iterator[Batch]:
@@ -89,5 +94,5 @@ def _read_text(name: str, chunks: Iterable[bytes], origin: str, settings: ReadSe
         if len(content) > MAX_RECORD_BYTES:
             yield refusal(origin, 1, TOO_LARGE, content)
             return
-    record = {"id": name, "text": content.replace(b"\r\n", b"\n").decode(errors="surrogateescape")}
+    record = {"id": name, "text": b"\n".join(content.splitlines()).decode(errors="surrogateescape").rstrip()}
     yield from_objects([record], origin=origin, lines=[1], settings=ReadSettings(id_prefix=settings.id_prefix))

@@ -1,6 +1,5 @@
 """Files, folders and standard input, as batches of documents."""
 
-import io
 import os
 import sys
 import warnings
@@ -8,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from topicstream.document import Batch
 from topicstream.errors import InputError
@@ -183,9 +182,7 @@ def _opened(source: _Input, settings: ReadSettings) -> Iterator[tuple[Batch, int
         return
     try:
         with source.path.open("rb") as file:
-            for batch in read_file(
-                cast(io.BufferedReader, file), origin, source.name, settings, in_folder=source.in_folder
-            ):
+            for batch in read_file(file, origin, source.name, settings, in_folder=source.in_folder):
                 yield batch, file.tell() if file.seekable() else 0
     except OSError as error:
         yield refusal(origin, 0, f"the file cannot be read: {error.strerror or error}"), 0

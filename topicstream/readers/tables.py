@@ -25,6 +25,7 @@ class Header:
     line: int
     delimiter: str
     names: list[str]
+    spaced: bool  # a space follows each delimiter
 
 
 def find_header(lines: list[bytes], mapping: Mapping[str, str]) -> Header | None:
@@ -39,7 +40,7 @@ def find_header(lines: list[bytes], mapping: Mapping[str, str]) -> Header | None
             names = [cell.strip() for cell in cells]
             fields = {mapped.get(plain_name(name)) or _usual_field(name) for name in names} - {None}
             if len(fields) > most and fields & {"text", "title", "word_counts"}:
-                best, most = Header(number, delimiter, names), len(fields)
+                best, most = Header(number, delimiter, names, f"{delimiter} ".encode() in line), len(fields)
     return best
 
 
@@ -134,7 +135,9 @@ class _Rows:
         line, reread_to = self._header.line + 1, 0
         while True:
             try:
-                for cells in csv.reader(self._lines(), delimiter=delimiter, strict=True, skipinitialspace=False):
+                for cells in csv.reader(
+                    self._lines(), delimiter=delimiter, strict=True, skipinitialspace=self._header.spaced
+                ):
                     extra = len(cells) > width and any(map(str.strip, cells[width:]))
                     problem = (
                         f"the row has {len(cells)} cells but the header {width}; quote a cell with {delimiter!r} in it"

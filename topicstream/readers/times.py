@@ -19,7 +19,7 @@ _FIRST_YEAR, _LAST_YEAR = 1000, 2199
 _EARLIEST = (datetime(_FIRST_YEAR, 1, 1, tzinfo=UTC) - _EPOCH) // _MICROSECOND
 _LATEST = (datetime(_LAST_YEAR + 1, 1, 1, tzinfo=UTC) - _EPOCH) // _MICROSECOND - 1
 _OUT_OF_RANGE = f"is outside the years {_FIRST_YEAR} to {_LAST_YEAR}"
-_UNREADABLE = "is not a date; write it as 2020-01-31T12:00:00Z or as seconds since 1970"
+_UNREADABLE = "is not a date; write it as 2020-01-31T12:00:00Z or as seconds since 1970, or use --field"
 _LONGEST = 80
 
 _NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
