@@ -1,10 +1,10 @@
-"""What a command says on stderr while it reads."""
+"""What a command says: progress and rejected records on stderr, results on stdout."""
 
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -40,6 +40,22 @@ def reading_progress(paths: Sequence[Path], *, quiet: bool = False) -> Iterator[
 def printable(text: str) -> str:
     """Users' text, without the control characters that a terminal would obey."""
     return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)
+
+
+def print_json(result: Any) -> None:
+    import orjson
+
+    sys.stdout.buffer.write(orjson.dumps(result, option=orjson.OPT_APPEND_NEWLINE))
+    sys.stdout.flush()
+
+
+def print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    """One line a row, in aligned columns, so that it can be searched and piped."""
+    lines = [[printable(str(cell)) for cell in row] for row in (header, *rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        print("  ".join(map(str.ljust, line, widths)).rstrip())
+    sys.stdout.flush()
 
 
 class RejectionReport:

@@ -21,6 +21,8 @@ from topicstream.document import full_texts
 RUN_BYTES = 64 * 2**20
 BATCH_BYTES = 8 * 2**20
 BATCH_DOCUMENTS = 20_000
+SAMPLE_BYTES = 96 * 2**20
+SAMPLE_DOCUMENTS = 200_000
 _SHARD_BITS = 10
 
 _ROWS = pa.schema(
@@ -122,3 +124,19 @@ def _batch_size(texts: pa.Array) -> int:
 def _compact(texts: pa.Array) -> pa.Array:
     """A copy, since a slice would keep all that it was cut from in memory."""
     return pa.concat_arrays([texts]).cast(pa.string())
+
+
+def take_sample(batches: Iterator[pa.Array]) -> pa.ChunkedArray:
+    """The first batches, up to what a job may hold in memory. After a shuffle, they are a random sample."""
+    sample: list[pa.Array] = []
+    for batch in batches:
+        sample.append(batch)
+        if sum(map(len, sample)) >= SAMPLE_DOCUMENTS or sum(texts.nbytes for texts in sample) >= SAMPLE_BYTES:
+            break
+    return pa.chunked_array(sample, pa.string())
+
+
+def sample_of(tables: Iterable[pa.Table], seed: int) -> pa.ChunkedArray:
+    """The texts of all documents in shuffled order or, of a large corpus, a random sample."""
+    with closing(Shuffle(seed).texts(tables)) as batches:
+        return take_sample(batches)

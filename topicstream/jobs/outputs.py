@@ -25,13 +25,18 @@ def manifest_path(result: Path) -> Path:
 
 
 @contextmanager
-def writing(out: Path, *, command: str, inputs: Sequence[Path], settings: Mapping[str, Any]) -> Iterator[Path]:
+def writing(
+    out: Path, command: str, inputs: Sequence[Path], settings: Mapping[str, Any], *, seed: int
+) -> Iterator[Path]:
     """Yields a draft path, which becomes `out` if the block ends well. Enter it before the work, to fail early.
 
     Other files written beside the draft go beside `out`, and the one manifest lists them all.
     """
     files = list_files(inputs)
-    _check([out, manifest_path(out)], files)
+    _check([out], files)
+    _check([manifest_path(out)], files)
+    if out.parent.exists() and not out.parent.is_dir():
+        raise InputError(f"{out.parent} is a file, where --out needs a folder")
     out.parent.mkdir(parents=True, exist_ok=True)
     # Hidden, so that it is not read as input; beside the result, so that the rename is atomic.
     with TemporaryDirectory(prefix=".topicstream-", dir=out.parent) as folder:
@@ -41,6 +46,7 @@ def writing(out: Path, *, command: str, inputs: Sequence[Path], settings: Mappin
             "format": MANIFEST_FORMAT,
             "command": command,
             "settings": settings,
+            "seed": seed,
             "inputs": [_describe(file, str(file)) for file in files],
             "outputs": [_describe(draft, draft.name) for draft in drafts],
             "versions": {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES},
@@ -53,6 +59,15 @@ def writing(out: Path, *, command: str, inputs: Sequence[Path], settings: Mappin
                 os.fsync(file.fileno())
         for draft in drafts:
             draft.replace(out.with_name(draft.name))
+
+
+def was_made_from(result: Path, inputs: Sequence[Path]) -> bool:
+    """Whether a result's manifest, if it has one, lists the content of any of these inputs."""
+    try:
+        used = {entry["sha256"] for entry in orjson.loads(manifest_path(result).read_bytes())["inputs"]} - {None}
+    except (OSError, ValueError, LookupError, TypeError):
+        return False
+    return any(_describe(file, "")["sha256"] in used for file in list_files(inputs))
 
 
 def _check(targets: list[Path], inputs: list[Path]) -> None:

@@ -58,10 +58,8 @@ def refusal(origin: str, line: int, reason: str, record: bytes | str = "") -> Ba
 def as_records(documents: pa.Table) -> Iterator[dict[str, Any]]:
     """Documents as plain records, which read back as the same documents."""
     names = ["id", "time", "updated", "title", "text", "source", "thread", "url", "entities"]
-    for row in documents.select([*names, "metadata", "counts_only"]).to_pylist():
+    for row in times.with_iso_times(documents.select([*names, "metadata", "counts_only"])).to_pylist():
         record = {name: row[name] for name in names if row[name] is not None}
-        for name in record.keys() & {"time", "updated"}:
-            record[name] = record[name].isoformat().replace("+00:00", "Z")
         if row["counts_only"]:
             record["word_counts"] = values.word_counts(record.pop("text"))
         yield record | orjson.loads(row["metadata"]) if row["metadata"] else record

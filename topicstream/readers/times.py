@@ -6,6 +6,7 @@ from datetime import UTC, date, datetime, timedelta
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from topicstream.document import TIME
 from topicstream.errors import InputError
@@ -68,6 +69,16 @@ def regular_microseconds(values: list[Any]) -> list[int] | None:
             if moments.min() >= _EARLIEST and moments.max() <= _LATEST:
                 return list(moments.tolist())
     return None
+
+
+def with_iso_times(table: pa.Table) -> pa.Table:
+    """Spells a table's times as in 2020-01-31T12:00:00Z."""
+    for number, field in enumerate(table.schema):
+        if field.type == TIME:
+            text = table[number].cast(pa.timestamp("us")).cast(pa.string())
+            text = pc.replace_substring(pc.replace_substring(text, " ", "T"), ".000000", "")
+            table = table.set_column(number, field.name, pc.binary_join_element_wise(text, "Z", ""))
+    return table
 
 
 def _read(value: Any, date_order: str | None) -> datetime | int:
