@@ -96,9 +96,9 @@ def _coverage(
     for document in range(len(known)):
         content = found = 0
         for cell in range(np.uint32(offsets[document]), np.uint32(offsets[document + 1])):
-            word = np.uint32(indices[cell])
-            count = counts[cell] * is_content[word]
+            column = np.uint32(indices[cell])
+            count = counts[cell] * is_content[column]
             content += count
-            found += count * (rows[word] >= 0)
+            found += count * (rows[column] >= 0)
         coverage[document], known[document] = found / max(content, 1), found
     return coverage, known

@@ -1,10 +1,8 @@
 """Topics from text, over an open vocabulary."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
-from itertools import islice
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -17,21 +15,20 @@ from topicstream.errors import InputError, NotFoundError, UnavailableError
 from topicstream.model import model_file
 from topicstream.model.catalogue import Catalogue, Event, Topic
 from topicstream.model.learner import Learner
-from topicstream.model.seeds import parse_seeds
+from topicstream.model.parameters import parse_seeds, whole
+from topicstream.model.tag_results import Result, add_explanations, tag_results
 from topicstream.model.tags import Tags, heaviest, make_tags
 from topicstream.model.top_words import Word, describe
-from topicstream.model.vocabulary import FUNCTION_WORD, Floats, Vocabulary
+from topicstream.model.vocabulary import Floats, Vocabulary
 from topicstream.settings import ModelSettings
-from topicstream.text.counting import Texts, count_words, text_chunks
+from topicstream.text.counting import Texts, count_words, text_batches
 from topicstream.text.counts import WordCounts
 from topicstream.text.languages import Language
 from topicstream.text.phrases import Phrases, PhraseSampler, find_phrases, sample
 from topicstream.text.strings import Ints, pack, unpack
 
-BATCH_DOCUMENTS = 4096  # read at a time from an iterable, which may be endless
 BLOCK_CELLS = 2**22  # documents times topics inferred at a time
 FIT_SAMPLE_BYTES = 2**23
-EXPLAINING_WORDS = 5
 MAX_TOP_WORDS = 1000
 
 
@@ -60,13 +57,13 @@ class TopicModel:
         self._language = Language(language, stem=stem)
         self._seeds = parse_seeds(seed_words, self._language)
         self.settings = ModelSettings(
-            topics=_whole("The number of topics", n_components, max(1, len(self._seeds))),
+            topics=whole("The number of topics", n_components, max(1, len(self._seeds))),
             language=language,
             stem=bool(stem),
-            max_words=_whole("The vocabulary's size", max_words, max(1, sum(map(len, self._seeds)))),
-            half_life=_whole("The half-life", half_life, 1),
+            max_words=whole("The vocabulary's size", max_words, max(1, sum(map(len, self._seeds)))),
+            half_life=whole("The half-life", half_life, 1),
             seed_words=tuple(map(tuple, seed_words)),
-            seed=_whole("The random seed", random_state, 0),
+            seed=whole("The random seed", random_state, 0),
         )
         self._reset()
 
@@ -99,7 +96,7 @@ class TopicModel:
         return _normalised(self._learner.transform(matrix))
 
     def _fit(self, texts: Texts) -> sp.csr_matrix:
-        column = pa.chunked_array([chunk for batch in _batches(texts) for chunk in text_chunks(batch)], pa.string())
+        column = pa.chunked_array(list(text_batches(texts)), pa.string())
         self._reset()
         if size := column.nbytes:
             samples = [sample(chunk, FIT_SAMPLE_BYTES * chunk.nbytes // size) for chunk in column.chunks]
@@ -113,10 +110,9 @@ class TopicModel:
 
     def partial_fit(self, texts: Texts, y: object = None) -> Self:
         """Learns from these texts once, on top of what was learned before."""
-        for batch in _batches(texts):
-            column = pa.chunked_array(text_chunks(batch), pa.string())
-            self._sample(column)
-            self.learn(self.count(column))
+        for batch in text_batches(texts):
+            self._sample(batch)
+            self.learn(self.count(batch))
         self.flush()
         return self
 
@@ -133,7 +129,7 @@ class TopicModel:
         self._changed()
 
     def _sample(self, texts: Texts) -> None:
-        for chunk in text_chunks(texts):
+        for chunk in text_batches(texts):
             self._phrases = self._phrases.extended(self._sampler.observe(chunk))
 
     def _observe(self, counts: WordCounts) -> sp.csr_matrix:
@@ -180,45 +176,14 @@ class TopicModel:
         blocks = [matrix] if len(counts) <= step else (matrix[at : at + step] for at in range(0, len(counts), step))
         return make_tags([heaviest(self._learner.transform(block), ids) for block in blocks], counts, rows)
 
-    def tag(self, texts: Texts, *, explain: bool = False) -> list[dict[str, Any]]:
-        """Each text's `topics` and `coverage`, and a `reason` if it has no topics. `explain` adds each topic's `words`."""
+    def tag(self, texts: Texts, explain: bool = False) -> list[Result]:
+        """Each text's `topics` and `coverage`, or a `reason` for no topics. `explain` adds each topic's `words`."""
         counts = self.count(texts)
         rows = self._vocabulary.rows(counts.words)
-        tags, labels = self._tag(counts, rows), self.labels
-        results = []
-        for at, (topics, coverage) in enumerate(zip(tags.topics.to_pylist(), tags.coverage.tolist(), strict=True)):
-            topics = [
-                {"id": tag["id"], "label": labels[tag["id"]], "weight": round(tag["weight"], 6)} for tag in topics
-            ]
-            results.append({"topics": topics, "coverage": round(coverage, 6)})
-            if not topics:
-                results[-1]["reason"] = self._reason(rows[counts.indices[counts.offsets[at] : counts.offsets[at + 1]]])
-        if explain and self.ready:
-            for result, document in zip(results, self._vocabulary.matrix(counts, rows), strict=True):
-                self._explain(result["topics"], document)
+        results = tag_results(self._tag(counts, rows), self.labels, counts, rows)
+        if explain:
+            add_explanations(results, self._vocabulary.matrix(counts, rows), self._learner, self._vocabulary.words)
         return results
-
-    def _reason(self, rows: Ints) -> str:
-        if not self.ready:
-            return "The model has not learned any topics yet."
-        if (rows == FUNCTION_WORD).all():
-            return "The text has no content words."
-        return "The model knows none of the text's words."
-
-    def _explain(self, topics: list[dict[str, Any]], document: sp.csr_matrix) -> None:
-        if not topics:
-            return
-        expected = self._learner.explain(document) * document.data[:, None]
-        for topic in topics:
-            column = expected[:, self.topic_ids_.tolist().index(topic["id"])]
-            shares = column / column.sum()
-            top = np.argsort(-shares, kind="stable")[:EXPLAINING_WORDS]
-            top = top[shares[top] >= min(0.01, shares.max())]
-            words = self._vocabulary.words.take(document.indices[top]).to_pylist()
-            topic["words"] = [
-                {"word": word, "weight": round(share, 6)}
-                for word, share in zip(words, shares[top].tolist(), strict=True)
-            ]
 
     @property
     def documents(self) -> int:
@@ -255,8 +220,7 @@ class TopicModel:
 
     def topics(self, words: int = 10) -> list[Topic]:
         """The live topics, largest first."""
-        if _whole("The number of words", words, 0) > MAX_TOP_WORDS:
-            raise InputError(f"A topic lists at most {MAX_TOP_WORDS} words: `components_` has them all.")
+        words = whole("The number of words", words, 0, MAX_TOP_WORDS)
         if not self.ready:
             return []
         if (topics := self._topics.get(words)) is None:
@@ -314,7 +278,7 @@ class TopicModel:
         self._changed()
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
-        """The whole state, apart from the model. Tagging needs none of the arrays whose names start with "learning/"."""
+        """A copy of the whole state. Tagging needs none of the arrays whose names start with "learning/"."""
         learner = {_learner_name(name): array for name, array in self._learner.to_arrays().items()}
         return {
             model_file.FORMAT_NAME: np.array([model_file.FORMAT]),
@@ -353,21 +317,6 @@ def _learner_name(name: str) -> str:
     return name.replace("/", "/learner/", 1) if name.startswith("learning/") else f"learner/{name}"
 
 
-def _whole(what: str, value: object, least: int) -> int:
-    if not isinstance(value, Integral) or not least <= int(value) < 2**63:
-        raise InputError(f"{what} must be a whole number of at least {least}, not {value!r}.")
-    return int(value)
-
-
-def _batches(texts: Texts) -> Iterator[Texts]:
-    if not isinstance(texts, Iterator | list | tuple):
-        yield texts
-        return
-    remaining = iter(texts)
-    while batch := list(islice(remaining, BATCH_DOCUMENTS)):
-        yield batch
-
-
 def _normalised(expected: Floats) -> Floats:
     totals = expected.sum(axis=1, keepdims=True)
-    return np.divide(expected, totals, out=np.zeros_like(expected), where=totals > 0)
+    return np.asarray(expected / np.where(totals > 0, totals, 1))

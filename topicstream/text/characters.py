@@ -39,6 +39,7 @@ _APOSTROPHES, _HYPHENS = re.compile("[\u2019\u02bc]"), re.compile("\u2010")
 # NFKC gives a few letters a space; Turkish "İ" folds to "i" and a dot.
 _DROPPED = re.compile(f"[{_INVISIBLE} ]|(?<=i)\u0307")
 _ELISIONS = re.compile(r"\n(?:(?:[cdjlmnst]|qu|(?:jus|lors|puis|quoi|quel)qu|un|(?:a|da|de|ne|su)ll|quest|quell)')+")
+_INITIALS = re.compile(r"\.[^\W\d](?=\n)")
 _CLITICS = re.compile(r"'(?:s|d|m|ll|re|ve)(?=\n)")
 
 
@@ -63,4 +64,5 @@ def fold(lines: str) -> str:
     if not lines.isascii():
         lines = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", lines).casefold())
         lines = _DROPPED.sub("", _HYPHENS.sub("-", _APOSTROPHES.sub("'", lines)))
-    return _ELISIONS.sub("\n", _CLITICS.sub("", f"\n{lines}\n"))[1:-1]
+    lines = _ELISIONS.sub("\n", _CLITICS.sub("", f"\n{lines}\n"))
+    return _INITIALS.sub(lambda last: f"{last[0]}.", lines)[1:-1]  # "u.s" gets its last dot

@@ -1,8 +1,8 @@
 """Texts to word counts, on every core."""
 
-from collections.abc import Iterable, Mapping
-from itertools import pairwise
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice, pairwise
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -14,11 +14,12 @@ from topicstream.text.phrases import Phrases
 from topicstream.text.scanner import scan
 from topicstream.text.strings import Ints, buffers
 
-Texts = Iterable[str | Mapping[str, Any] | None] | pa.Array | pa.ChunkedArray
+Texts: TypeAlias = Iterable[str | Mapping[str, Any] | None] | pa.Array | pa.ChunkedArray
 
 # Fixed, so that the result is the same on any number of threads.
 SHARD_BYTES = 2**20
 MAX_TEXT_BYTES = 2**30
+BATCH_TEXTS = 4096  # taken at a time from an iterable, which may be endless
 
 
 def count_words(texts: Texts, phrases: Phrases | None = None) -> WordCounts:
@@ -27,28 +28,33 @@ def count_words(texts: Texts, phrases: Phrases | None = None) -> WordCounts:
     >>> count_words(["The F-150's plugs, the plugs!"]).words.to_pylist()
     ['the', 'f-150', 'plugs']
     """
-    shards = [shard for chunk in text_chunks(texts) for shard in _shards(chunk)]
+    shards = [shard for chunk in text_batches(texts) for shard in _shards(chunk)]
     return WordCounts.concat(on_every_core(lambda shard: _count_shard(shard, phrases), shards))
 
 
-def text_chunks(texts: Texts) -> list[pa.StringArray]:
+def text_batches(texts: Texts) -> Iterator[pa.StringArray]:
     """Strings, documents or an Arrow column as string arrays without nulls."""
-    if isinstance(texts, str | bytes | Mapping) or not isinstance(texts, Iterable):
-        raise InputError(f"Expected several texts but got one {type(texts).__name__}: pass a list, such as [text].")
-    if not isinstance(texts, pa.Array | pa.ChunkedArray):
-        strings = [text if isinstance(text, str) else _text_of(text) for text in texts]
+    if isinstance(texts, pa.Array | pa.ChunkedArray):
+        yield from map(_strings, texts.chunks if isinstance(texts, pa.ChunkedArray) else [texts])
+        return
+    if isinstance(texts, str | bytes | Mapping) or not isinstance(texts, Iterable) or hasattr(texts, "columns"):
+        raise InputError(f"Expected a list or a column of texts but got one {type(texts).__name__}: pass [text, ...].")
+    remaining = iter(texts)
+    while strings := [text if isinstance(text, str) else _text_of(text) for text in islice(remaining, BATCH_TEXTS)]:
         try:
-            texts = pa.array(strings, pa.string())
+            batch = pa.array(strings, pa.string())
         except UnicodeEncodeError:  # half a surrogate pair, which JSON allows
-            texts = pa.array([text.encode(errors="replace") for text in strings], pa.string())
-    if texts.type != pa.string():
-        kind = texts.type.value_type if pa.types.is_dictionary(texts.type) else texts.type
+            batch = pa.array([text.encode(errors="replace") for text in strings], pa.string())
+        yield from text_batches(batch)
+
+
+def _strings(column: pa.Array) -> pa.StringArray:
+    if column.type != pa.string():
+        kind = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
         if kind not in (pa.string(), pa.large_string(), pa.string_view(), pa.null()):
-            raise InputError(f"Expected a column of texts but got one of {texts.type}: pass the text column.")
-        texts = texts.cast(pa.string())
-    if texts.null_count:
-        texts = texts.fill_null("")
-    return list(texts.chunks) if isinstance(texts, pa.ChunkedArray) else [texts]
+            raise InputError(f"Expected a column of texts but got one of {column.type}: pass the text column.")
+        column = column.cast(pa.string())
+    return column.fill_null("") if column.null_count else column
 
 
 def _text_of(document: object) -> str:
@@ -89,7 +95,7 @@ def _count_shard(texts: pa.StringArray, phrases: Phrases | None) -> WordCounts:
 def _count(
     token_offsets: Ints, ids: Ints, phrase_ends: Ints, phrase_ids: Ints, words: int, columns: int
 ) -> tuple[Ints, Ints, Ints]:
-    """CSR offsets, indices and counts. Phrase p, which ends at token `phrase_ends[p]`, has a column after the words'."""
+    """CSR offsets, indices and counts. Phrase p ends at token `phrase_ends[p]`; its column follows the words'."""
     offsets = np.empty(len(token_offsets), np.int32)
     indices, counts = np.empty(len(ids) + len(phrase_ids) + 1, np.int32), np.empty(len(ids) + len(phrase_ids), np.int32)
     tally = np.zeros(columns, np.int32)

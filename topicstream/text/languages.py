@@ -5,6 +5,7 @@ from importlib.resources import files
 
 import numpy as np
 import pyarrow as pa
+import Stemmer
 
 from topicstream.errors import InputError
 from topicstream.kernels import kernel
@@ -12,7 +13,6 @@ from topicstream.text.characters import PARTICLES, fold
 from topicstream.text.strings import Bytes, Flags, Ints, KeyIndex, Keys, buffers, word_keys
 
 _LISTS = files("topicstream.text") / "function_words"
-_NOT_STEMMED = ("ja", "none", "zh")
 
 
 @cache
@@ -36,9 +36,12 @@ class Language:
                 raise InputError(
                     f"Unknown language {code!r}. Choose from {', '.join(language_codes())}; 'none' suits any other."
                 )
-        if stem and codes[0] in _NOT_STEMMED:
-            raise InputError(f"There is no stemmer for the language {codes[0]!r}: turn stemming off.")
         self.stemmer = codes[0] if stem else None
+        if stem:
+            try:
+                Stemmer.Stemmer(self.stemmer)
+            except KeyError:
+                raise InputError(f"There is no stemmer for the language {codes[0]!r}: turn stemming off.") from None
         words = frozenset[str]().union(*map(function_words, codes))
         self._function_words = KeyIndex(word_keys(pa.array(list(words), pa.string())))
 
@@ -47,8 +50,6 @@ class Language:
         return _long_enough(*buffers(words)) & (self._function_words.find(keys) < 0)
 
     def stems(self, words: pa.StringArray) -> pa.StringArray:
-        import Stemmer
-
         # A stemmer cannot be shared between threads, and its cache is no use on distinct words.
         return pa.array(Stemmer.Stemmer(self.stemmer, 0).stemWords(words.to_pylist()), pa.string())
 

@@ -1,12 +1,11 @@
 """Whole lines that are not the author's prose: quoted replies, their attributions, signatures and uuencoding.
 
-Every kernel here reads `data[start:end]`.
+Every function here reads `data[start:end]`.
 """
 
 import numpy as np
 
-from topicstream.kernels import kernel
-from topicstream.text.strings import Bytes
+from topicstream.text.strings import Bytes, helper
 
 NEWLINE, SPACE = b"\n "
 LESS, GREATER, BAR, COLON, DASH = b"<>|:-"
@@ -22,12 +21,13 @@ def literals(*texts: str) -> Bytes:
     return np.frombuffer("".join(f"{text}\0" for text in texts).encode(), np.uint8)
 
 
-_QUOTE_MARKS = literals("&gt;", ": ", ":>", "::", "#>", "->>", "}>", "=>>")
-_ATTRIBUTION_OPENINGS = literals("in article <", "in <")
+_QUOTE_MARKS = literals("&gt;", "&amp;gt;", ": ", ":>", "::", "#>", "#|", "}>", "+>", "+|>", "->>", "=>>")
+_BLOCK_QUOTE_MARKS = literals("# ", "} ")  # on a single line, "# " opens a heading
+_ATTRIBUTION_OPENINGS = literals("in article <", "in <", "from article <")
 _ATTRIBUTION_VERBS = literals(
     "writes", "wrote", "says:", "said:", "écrit", "schrieb", "scritto", "escribió", "escreveu", "schreef", "skrev"
 )
-_WRITES = literals("writes:")
+_WRITES = literals(") writes:", "> writes:", ") wrote:", "> wrote:", "  writes:", "  wrote:")
 _DATE_OPENINGS = literals("on ", "le ", "am ", "il ", "el ", "em ", "op ")
 _ARMOUR = literals("-----begin ", "-----end ", "begin 6", "begin 7")
 _FORWARDED = literals("-----original message", "----- original message")
@@ -37,17 +37,17 @@ _HEADERS = literals(
 )  # fmt: skip
 
 
-@kernel
+@helper
 def is_letter(byte: int) -> bool:
     return 97 <= (byte | 32) <= 122
 
 
-@kernel
+@helper
 def is_alphanumeric(byte: int) -> bool:
     return is_letter(byte) or 48 <= byte <= 57
 
 
-@kernel
+@helper
 def match(data: Bytes, start: int, end: int, alternatives: Bytes) -> int:
     """The length of the first alternative that the text starts with, in either case, or 0."""
     at = 0
@@ -67,35 +67,48 @@ def match(data: Bytes, start: int, end: int, alternatives: Bytes) -> int:
     return 0
 
 
-@kernel
+@helper
 def line_end(data: Bytes, start: int, end: int) -> int:
     while start < end and data[np.uint64(start)] != NEWLINE:
         start += 1
     return start
 
 
-@kernel
+@helper
 def _after_spaces(data: Bytes, start: int, end: int) -> int:
     while start < end and data[start] <= SPACE:
         start += 1
     return start
 
 
-@kernel
+@helper
 def _before_spaces(data: Bytes, start: int, end: int) -> int:
     while end > start and data[end - 1] <= SPACE:
         end -= 1
     return end
 
 
-@kernel
-def _is_quote(data: Bytes, text_start: int, start: int, end: int) -> bool:
+@helper
+def _has_twin(data: Bytes, text_start: int, start: int, end: int, text_end: int) -> bool:
+    """Whether the line above or below opens with the same single sign."""
+    above = start - 1
+    while above > text_start and data[above - 1] != NEWLINE:
+        above -= 1
+    if above >= text_start and data[above] == data[start] != data[above + 1]:
+        return True
+    return bool(end + 2 < text_end and data[end + 1] == data[start] != data[end + 2])
+
+
+@helper
+def _is_quote(data: Bytes, text_start: int, start: int, end: int, text_end: int) -> bool:
     first = _after_spaces(data, start, end)
     if first == end:
         return False
     if data[first] == BAR:
         return bool(data[_before_spaces(data, first, end) - 1] != BAR)  # or else a table's row
     if not is_letter(data[first]):
+        if match(data, start, end, _BLOCK_QUOTE_MARKS):
+            return _has_twin(data, text_start, start, end, text_end)
         return bool(data[first] == GREATER or match(data, first, end, _QUOTE_MARKS))
     at = first
     while at < min(end, first + 8) and is_letter(data[at]):
@@ -109,29 +122,30 @@ def _is_quote(data: Bytes, text_start: int, start: int, end: int) -> bool:
     return bool(at < text_start or data[at] != LESS)
 
 
-@kernel
+@helper
 def _is_attribution(data: Bytes, start: int, end: int, text_end: int) -> bool:
     if end - start > MAX_ATTRIBUTION_BYTES:
         return False
-    if (data[start] | 32) == ord("i") and match(data, start, end, _ATTRIBUTION_OPENINGS):
+    if match(data, start, end, _ATTRIBUTION_OPENINGS):
         return True
     last = _before_spaces(data, start, end)
-    if last == start or (data[last - 1] != COLON and data[last - 1] != ord(".")):
+    if last == start or data[last - 1] != COLON:
         return False
-    if last - start >= 7 and match(data, last - 7, last, _WRITES):
-        return True
+    for at in range(max(start, last - 9), last - 7):
+        if match(data, at, last, _WRITES):  # after a sender's name or address
+            return True
     following = _after_spaces(data, end, text_end)
-    if not _is_quote(data, start, following, line_end(data, following, min(text_end, following + 200))):
+    if not _is_quote(data, start, following, line_end(data, following, text_end), text_end):
         return False
     # The verb closes the line, unless the line opens as "On <date>, ..." does.
-    dated = data[last - 1] == COLON and match(data, start, end, _DATE_OPENINGS)
+    dated = match(data, start, end, _DATE_OPENINGS)
     for at in range(start if dated else max(start, last - 12), last):
         if match(data, at, last, _ATTRIBUTION_VERBS):
             return True
     return False
 
 
-@kernel
+@helper
 def _is_encoding(data: Bytes, start: int, end: int) -> bool:
     """A uuencoded line, or the frame of an encoded block. Base64 is found by its look, wherever it stands."""
     if data[start] == DASH or data[start] == ord("b"):
@@ -146,7 +160,7 @@ def _is_encoding(data: Bytes, start: int, end: int) -> bool:
     return symbols >= 15
 
 
-@kernel
+@helper
 def _is_header(data: Bytes, start: int, end: int) -> bool:
     at = start
     while at < end and (is_letter(data[at]) or data[at] == DASH):
@@ -154,7 +168,7 @@ def _is_header(data: Bytes, start: int, end: int) -> bool:
     return bool(at < end and data[at] == COLON and match(data, start, end, _HEADERS))
 
 
-@kernel
+@helper
 def next_kept_line(data: Bytes, text_start: int, start: int, end: int, keep_quotes: bool) -> int:
     """From the line at `start`, where the first line to keep begins, or `end`."""
     while start < end and data[start] != NEWLINE:
@@ -162,7 +176,7 @@ def next_kept_line(data: Bytes, text_start: int, start: int, end: int, keep_quot
         if not keep_quotes and data[start] == DASH and match(data, start, stop, _FORWARDED):
             return end
         if not (
-            (not keep_quotes and _is_quote(data, text_start, start, stop))
+            (not keep_quotes and _is_quote(data, text_start, start, stop, end))
             or _is_attribution(data, start, stop, end)
             or _is_encoding(data, start, stop)
             or _is_header(data, start, stop)
@@ -172,7 +186,7 @@ def next_kept_line(data: Bytes, text_start: int, start: int, end: int, keep_quot
     return start
 
 
-@kernel
+@helper
 def signature_start(data: Bytes, start: int, end: int) -> int:
     """Where the signature begins, or `end`: at a "--" line near the end, or at a long ruler above a few short lines."""
     found = end

@@ -1,14 +1,13 @@
-"""Finds HTML and BBCode tags and character entities. Every kernel here reads `data[start:end]`."""
+"""Finds HTML and BBCode tags, Markdown link targets and entities. Every function here reads `data[start:end]`."""
 
 from html.entities import name2codepoint
 
 import numpy as np
 
-from topicstream.kernels import kernel
-from topicstream.text.lines import GREATER, LESS, SPACE, is_alphanumeric, is_letter, literals, match
-from topicstream.text.strings import Bytes
+from topicstream.text.lines import GREATER, LESS, NEWLINE, SPACE, is_alphanumeric, is_letter, literals, match
+from topicstream.text.strings import Bytes, helper
 
-SLASH, EQUALS, CLOSING_BRACKET = b"/=]"
+SLASH, EQUALS, CLOSING_BRACKET, QUOTE = b'/=]"'
 
 # What a tag does to the text around it.
 NOT_A_TAG, INLINE, BLOCK, HIDING, QUOTING = range(5)
@@ -30,7 +29,7 @@ _TAG_KINDS = np.array(sorted((_packed(name), kind) for kind, names in _TAGS.item
 _ENTITIES = np.array(sorted((_packed(name), code) for name, code in {**name2codepoint, "apos": 39}.items()))
 
 
-@kernel
+@helper
 def _name(data: Bytes, start: int, end: int, case_bit: int) -> tuple[int, int]:
     """The name's first eight bytes as a number, and its end."""
     name, at = 0, start
@@ -41,7 +40,7 @@ def _name(data: Bytes, start: int, end: int, case_bit: int) -> tuple[int, int]:
     return name, at
 
 
-@kernel
+@helper
 def _look_up(table: np.ndarray, name: int) -> int:
     low, high = 0, len(table) - 1
     while low < high:
@@ -53,7 +52,7 @@ def _look_up(table: np.ndarray, name: int) -> int:
     return int(table[low, 1]) if table[low, 0] == name else 0
 
 
-@kernel
+@helper
 def tag_at(data: Bytes, start: int, end: int) -> tuple[int, int]:
     """The kind and end of the tag that opens with the "<" or "[" at `start`.
 
@@ -63,7 +62,7 @@ def tag_at(data: Bytes, start: int, end: int) -> tuple[int, int]:
     closing = GREATER if opening == LESS else CLOSING_BRACKET
     closes = start + 1 < end and data[start + 1] == SLASH
     first = start + 1 + closes
-    name, at = _name(data, first, end, np.int64(32))
+    name, at = _name(data, first, end, 32)
     if at == end:
         return NOT_A_TAG, start
     if match(data, start, end, _DECLARATIONS):
@@ -81,17 +80,21 @@ def tag_at(data: Bytes, start: int, end: int) -> tuple[int, int]:
         if not has_value and (at > attribute or data[at] != closing):
             return NOT_A_TAG, start
         if not kind:
-            if not closes and not (has_value and at > attribute and opening == LESS):
+            if not closes and not (has_value and at > attribute and at + 1 < end and data[at + 1] == QUOTE):
                 return NOT_A_TAG, start
             kind = BLOCK
     while at < end and data[at] != closing and data[at] != opening:
+        if data[at] == NEWLINE and data[at - 1] == NEWLINE:
+            break
         at += 1
-    if at == end or data[at] == opening:
+    if at == end or data[at] != closing:
+        return NOT_A_TAG, start
+    if opening != LESS and at + 1 < end and data[at + 1] == ord("("):  # a Markdown link's text
         return NOT_A_TAG, start
     return (BLOCK if closes and kind > BLOCK else kind), at + 1
 
 
-@kernel
+@helper
 def element_end(data: Bytes, start: int, end: int) -> int:
     """The end of the comment or element that opens at `start`, nested ones included, or -1 if it never closes."""
     if match(data, start, end, _COMMENT_START):
@@ -99,12 +102,12 @@ def element_end(data: Bytes, start: int, end: int) -> int:
             if data[at] == ord("-") and match(data, at, end, _COMMENT_END):
                 return at + 3
         return -1
-    name = _name(data, start + 1, end, np.int64(32))[0]
+    name = _name(data, start + 1, end, 32)[0]
     depth = 0
     for at in range(start, end - 1):
         if data[at] == data[start]:
             closes = data[at + 1] == SLASH
-            found, stop = _name(data, at + 1 + closes, end, np.int64(32))
+            found, stop = _name(data, at + 1 + closes, end, 32)
             if found == name:
                 depth += -1 if closes else 1
                 if depth == 0:
@@ -112,12 +115,24 @@ def element_end(data: Bytes, start: int, end: int) -> int:
     return -1
 
 
-@kernel
+@helper
+def link_target_end(data: Bytes, start: int, end: int) -> int:
+    """The end of the "](target)" that opens with the "]" at `start`, or `start` if there is none."""
+    if start + 1 < end and data[start + 1] == ord("("):
+        for at in range(start + 2, end):
+            if data[at] == ord(")"):
+                return at + 1
+            if data[at] <= SPACE or data[at] == CLOSING_BRACKET:
+                break
+    return start
+
+
+@helper
 def is_comment(data: Bytes, start: int, end: int) -> bool:
     return match(data, start, end, _COMMENT_START) > 0
 
 
-@kernel
+@helper
 def entity_at(data: Bytes, start: int, end: int) -> tuple[int, int]:
     """The code point and end of the entity that opens with the "&" at `start`; 0 if there is none."""
     end = min(end, start + 12)
@@ -130,6 +145,6 @@ def entity_at(data: Bytes, start: int, end: int) -> tuple[int, int]:
         if code > 0xFFFF or 0xD800 <= code <= 0xDFFF:
             code = SPACE  # nearly always an emoji
     else:
-        name, at = _name(data, start + 1, end, np.int64(0))
+        name, at = _name(data, start + 1, end, 0)
         code = _look_up(_ENTITIES, name)
     return (code, at + 1) if at < end and data[at] == ord(";") else (0, start)

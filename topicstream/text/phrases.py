@@ -11,6 +11,7 @@ from topicstream.text.strings import Flags, Ints, KeyIndex, Keys, buffers, word_
 
 MAX_PHRASES = 20_000
 MIN_TEXTS = 5  # that a phrase must occur in
+MIN_CONTEXTS = 4  # different words around it, which a signature or a thread's repeated title lacks
 MIN_NPMI = 0.55
 SAMPLED_CHARACTERS = 4000  # of one text
 
@@ -98,9 +99,10 @@ def find_phrases(texts: pa.StringArray, language: Language) -> pa.StringArray:
     pairs = KeyIndex(keys)
     numbers = pairs.find(keys)
     occurrences = np.bincount(numbers, minlength=len(pairs))
-    visits = KeyIndex((np.searchsorted(tokens.offsets, ends, "right") << 32 | numbers).astype(np.uint64))
-    spread = np.bincount(visits.keys.astype(np.uint32), minlength=len(pairs))
-    frequent = np.flatnonzero(spread >= MIN_TEXTS)
+    around = np.pad(tokens.ids.astype(np.int64), 1)
+    in_texts = _variety(numbers, np.searchsorted(tokens.offsets, ends, "right"), len(pairs))
+    contexts = _variety(numbers, around[ends - 1] * 0x9E3779B1 + around[ends + 2], len(pairs))
+    frequent = np.flatnonzero((in_texts >= MIN_TEXTS) & (contexts >= MIN_CONTEXTS))
     if not len(frequent):
         return texts[:0]
 
@@ -117,6 +119,12 @@ def find_phrases(texts: pa.StringArray, language: Language) -> pa.StringArray:
     )
     scores = scorer.export_phrases()
     return pa.array(sorted(scores, key=lambda phrase: (-scores[phrase], phrase)), pa.string())
+
+
+def _variety(numbers: Ints, values: np.ndarray, size: int) -> np.ndarray:
+    """For each number, how many different values come with it."""
+    distinct = KeyIndex((values << 32 | numbers).astype(np.uint64))
+    return np.bincount(distinct.keys.astype(np.uint32), minlength=size)
 
 
 def _bytes(texts: pa.StringArray) -> int:

@@ -15,12 +15,24 @@ from topicstream.text.lines import (
     next_kept_line,
     signature_start,
 )
-from topicstream.text.markup import HIDING, INLINE, QUOTING, SLASH, element_end, entity_at, is_comment, tag_at
-from topicstream.text.strings import Bytes, Flags, Ints
+from topicstream.text.markup import (
+    CLOSING_BRACKET,
+    HIDING,
+    INLINE,
+    QUOTING,
+    SLASH,
+    element_end,
+    entity_at,
+    is_comment,
+    link_target_end,
+    tag_at,
+)
+from topicstream.text.strings import Bytes, Flags, Ints, helper, wide
 
 AMPERSAND, AT_SIGN, BRACKET, DOT = b"&@[."
 GAP = ord(";")  # stands for what was left out, so that no phrase spans it
 MIN_BLOB_BYTES = 40
+MIN_BLOB_CHANGES = 12  # between lower case, upper case and digits; base64 has 23 on average
 
 
 def _byte_set(members: str) -> Flags:
@@ -28,7 +40,7 @@ def _byte_set(members: str) -> Flags:
 
 
 _ALPHANUMERIC = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
-_TRIGGERS = _byte_set("\n<[&:@.")
+_TRIGGERS = _byte_set("\n<[]&:@.")
 _IN_ADDRESS = _byte_set(_ALPHANUMERIC + "._%+-")
 _IN_URL = _byte_set(_ALPHANUMERIC + "._%+-~:/?#@!$&'(*,;=|")
 _IN_BLOB = _byte_set(_ALPHANUMERIC + "+/=_-")
@@ -48,7 +60,7 @@ def prose(data: Bytes, offsets: Ints) -> tuple[Bytes, Ints]:
 @kernel
 def _copy_texts(data: Bytes, offsets: Ints, out: Bytes, ends: Ints) -> None:
     for text in range(len(offsets) - 1):
-        start, end, first = np.int64(offsets[text]), np.int64(offsets[text + 1]), np.int64(ends[text])
+        start, end, first = wide(offsets[text]), wide(offsets[text + 1]), wide(ends[text])
         size = first
         for attempt in range(2):
             # A text that is nothing but a quotation is read again, quotes and all.
@@ -65,16 +77,16 @@ def _copy_texts(data: Bytes, offsets: Ints, out: Bytes, ends: Ints) -> None:
         ends[text + 1] = size + 1
 
 
-@kernel
+@helper
 def _copy(data: Bytes, start: int, end: int, out: Bytes, first: int, keep_quotes: bool) -> int:
     """Copies one text to `out[first:]` and returns where it ends there. No step writes more than it reads."""
     at, size = next_kept_line(data, start, start, end, keep_quotes), first
     elements_close = True  # after one search to the end in vain, none is tried again
-    run = 0  # bytes since the last space
+    run = 0  # bytes since the last space or test for a blob
     while at < end:
         byte = data[np.uint64(at)]
         run = (run + 1) * (byte > SPACE)
-        if not _TRIGGERS[byte] and run != MIN_BLOB_BYTES:
+        if not _TRIGGERS[byte] and run < MIN_BLOB_BYTES:
             out[np.uint64(size)] = byte
             size += 1
             at += 1
@@ -90,6 +102,8 @@ def _copy(data: Bytes, start: int, end: int, out: Bytes, first: int, keep_quotes
                 elements_close = closed >= 0
                 stop = max(stop, closed)
             replacement = SPACE if kind == INLINE else GAP
+        elif byte == CLOSING_BRACKET:
+            stop = link_target_end(data, at, end)
         elif byte == AMPERSAND:
             code, stop = _entity(data, at, end)
             if code:
@@ -99,16 +113,16 @@ def _copy(data: Bytes, start: int, end: int, out: Bytes, first: int, keep_quotes
             stop, size = _address(data, at, end, out, first, size)
         else:
             stop, size = _blob(data, at, end, out, first, size)
+            run = 0
         if stop > at:
             out[size], at, run = replacement, stop, 0
         else:
             out[size], at = byte, at + 1
-            run -= run == MIN_BLOB_BYTES and _TRIGGERS[byte]  # the test for a blob is still due
         size += 1
     return size
 
 
-@kernel
+@helper
 def _entity(data: Bytes, at: int, end: int) -> tuple[int, int]:
     if match(data, at, end, _ESCAPED_AMPERSAND):  # dumps often escape twice: "&amp;nbsp;"
         code, stop = entity_at(data, at + 4, end)
@@ -118,7 +132,7 @@ def _entity(data: Bytes, at: int, end: int) -> tuple[int, int]:
     return code, stop if code else at
 
 
-@kernel
+@helper
 def _write(out: Bytes, size: int, code: int) -> int:
     if code < 0x80:
         out[size] = code
@@ -130,21 +144,21 @@ def _write(out: Bytes, size: int, code: int) -> int:
     return size + 3
 
 
-@kernel
+@helper
 def _skip(data: Bytes, at: int, end: int, members: Flags) -> int:
     while at < end and members[data[at]]:
         at += 1
     return at
 
 
-@kernel
+@helper
 def _take_back(out: Bytes, first: int, size: int, members: Flags) -> int:
     while size > first and members[out[size - 1]]:
         size -= 1
     return size
 
 
-@kernel
+@helper
 def _address(data: Bytes, at: int, end: int, out: Bytes, first: int, size: int) -> tuple[int, int]:
     """If the ":", "@" or "." at `at` is inside a URL, e-mail address or host name: its end, and `size` before it."""
     if size == first or at + 2 >= end or not is_alphanumeric(out[size - 1]):
@@ -159,7 +173,8 @@ def _address(data: Bytes, at: int, end: int, out: Bytes, first: int, size: int) 
         return at, size
     if data[at] == AT_SIGN:
         return _skip(data, at + 1, end, _IN_ADDRESS), _take_back(out, first, size, _IN_ADDRESS)
-    if size - first >= 3 and at >= 3 and match(data, at - 3, end, _WWW):
+    opens = size - first == 3 or (size - first > 3 and not is_alphanumeric(out[size - 4]))  # unlike "awww.so"
+    if opens and match(data, at - 3, end, _WWW):
         return _skip(data, at, end, _IN_URL), size - 3
     stop = at + match(data, at, end, _DOMAINS)
     if stop == at or (stop < end and (is_alphanumeric(data[stop]) or data[stop] >= 128)):
@@ -173,15 +188,18 @@ def _address(data: Bytes, at: int, end: int, out: Bytes, first: int, size: int) 
     return stop, size  # "Amazon.com" names a company
 
 
-@kernel
+@helper
 def _blob(data: Bytes, at: int, end: int, out: Bytes, first: int, size: int) -> tuple[int, int]:
-    """If `at` is inside base64 or the like: its end, and `size` before it. Such data keeps changing case."""
-    start, stop = _take_back(out, first, size, _IN_BLOB), _skip(data, at, min(end, at + MIN_BLOB_BYTES), _IN_BLOB)
+    """If `at` is inside base64 or the like: its end, and `size` before it."""
+    behind = size - _take_back(out, max(first, size - MIN_BLOB_BYTES + 1), size, _IN_BLOB)
+    stop = _skip(data, at, min(end, at - behind + MIN_BLOB_BYTES), _IN_BLOB)
+    if behind + stop - at < MIN_BLOB_BYTES:
+        return at, size
     changes = 0
-    for inside in range(start + 1, size):
-        before, byte = out[inside - 1], out[inside]
+    for inside in range(at - behind + 1, stop):
+        before, byte = data[inside - 1], data[inside]
         changes += is_alphanumeric(before) and is_alphanumeric(byte) and before >> 5 != byte >> 5
-    if size - start + stop - at < MIN_BLOB_BYTES or stop == at or 3 * changes < size - start:
+    if changes < MIN_BLOB_CHANGES:
         return at, size
     stop = _skip(data, stop, end, _IN_BLOB)
     # The short last line of a base64 block, and a PGP checksum, are known only by their "=".
@@ -190,4 +208,4 @@ def _blob(data: Bytes, at: int, end: int, out: Bytes, first: int, size: int) -> 
         last = _skip(data, line, min(end, line + 80), _IN_BLOB)
         if line < last and data[line - 1] == NEWLINE and (data[line] == ord("=") or data[last - 1] == ord("=")):
             stop = last
-    return stop, start
+    return stop, _take_back(out, first, size, _IN_BLOB)

@@ -34,7 +34,9 @@ from topicstream.text.strings import (
     Keys,
     buffers,
     from_buffers,
+    helper,
     slot_of,
+    wide,
 )
 
 MAX_WORD_LENGTH = 40  # in characters
@@ -82,10 +84,10 @@ def _fold(words: pa.StringArray, unusual: Flags, lines: Bytes) -> tuple[pa.Strin
     return encoded.dictionary, encoded.indices.to_numpy()
 
 
-@kernel
+@helper
 def _character(data: Bytes, at: int, end: int, kinds: Bytes) -> tuple[int, int]:
     """The kind of the character at `at`, and where the next one starts."""
-    code = np.int64(data[at])
+    code = wide(data[at])
     if code < 0x80:
         return kinds[code], at + 1
     width = 2 + (code >= 0xE0) + (code >= 0xF0)
@@ -99,7 +101,7 @@ def _character(data: Bytes, at: int, end: int, kinds: Bytes) -> tuple[int, int]:
     return (kinds[code] if code < TABLE_SIZE else UNSPACED if code < 2 * TABLE_SIZE else OTHER), at + width
 
 
-@kernel
+@helper
 def _spaced_word(data: Bytes, at: int, end: int, kinds: Bytes) -> tuple[int, bool]:
     """Where the run of letters and digits at `at` ends, and whether it is a word rather than a number or noise."""
     length, part, previous, has_letter = 0, 0, OTHER, False  # `part` counts from the last joining sign
@@ -128,13 +130,14 @@ def _spaced_word(data: Bytes, at: int, end: int, kinds: Bytes) -> tuple[int, boo
             joins = byte == ord("&") and letters and length <= 2
         if not joins:
             if length == 1 and has_letter and not DIGIT <= following <= LETTER:  # C#, C++
-                at += 1 if byte == ord("#") else 2 if byte == ord("+") and data[after] == byte else 0
+                sharp = byte == ord("#") and ((data[at - 1] | 32) == ord("c") or (data[at - 1] | 32) == ord("f"))
+                at += 1 if sharp else 2 if byte == ord("+") and data[after] == byte else 0
             break
         at, length, part = after, length + 1, 0
     return at, has_letter and length <= MAX_WORD_LENGTH
 
 
-@kernel
+@helper
 def _after_marks(data: Bytes, at: int, end: int, kinds: Bytes, also: int) -> int:
     while True:
         kind, after = _character(data, at, end, kinds)
@@ -143,7 +146,7 @@ def _after_marks(data: Bytes, at: int, end: int, kinds: Bytes, also: int) -> int
         at = after
 
 
-@kernel
+@helper
 def _unspaced_word(data: Bytes, at: int, end: int, kinds: Bytes) -> tuple[int, int]:
     """Where the word at `at` ends, and where the next one starts: pairs of Han characters overlap."""
     kind, after = _character(data, at, end, kinds)
@@ -151,7 +154,7 @@ def _unspaced_word(data: Bytes, at: int, end: int, kinds: Bytes) -> tuple[int, i
     following, after = _character(data, second, end, kinds)
     if kind != UNSPACED or following != UNSPACED:
         return second, second
-    stop = _after_marks(data, after, end, kinds, np.int64(MARK))
+    stop = _after_marks(data, after, end, kinds, MARK)
     return stop, second if _character(data, stop, end, kinds)[0] == UNSPACED else stop
 
 
@@ -174,7 +177,7 @@ def _scan(
     """
     words = tokens = kind = 0
     for text in range(len(text_offsets) - 1):
-        at, end = np.int64(text_offsets[text]), np.int64(text_offsets[text + 1])
+        at, end = wide(text_offsets[text]), wide(text_offsets[text + 1])
         distance = 2  # from the last word: a line break or hyphen adds 1, punctuation 2
         while at < end:
             start, byte = at, data[np.uint64(at)]
@@ -234,7 +237,7 @@ def _spell(data: Bytes, spans: Ints) -> tuple[Bytes, Ints, Flags, Bytes]:
         for at in range(length):
             byte = _LOWER[data[spans[word, 0] + at]]
             spelled[offsets[word] + at] = lines[size + at] = byte
-            found |= byte >= 128 or byte == ord("'")
+            found |= byte >= 128 or byte == ord("'") or byte == ord(".")
         unusual[word] = found
         if found:
             lines[size + length] = ord("\n")

@@ -1,13 +1,15 @@
 """Arrow strings as the arrays that kernels read, and compiled look-ups of words by their 64-bit keys."""
 
 import secrets
-from typing import Any
+from collections.abc import Callable
+from typing import Any, cast
 
 import numpy as np
 import pyarrow as pa
+from numba.extending import register_jitable
 from numpy.typing import NDArray
 
-from topicstream.kernels import kernel
+from topicstream.kernels import Function, kernel
 
 Bytes = NDArray[np.uint8]
 Ints = NDArray[np.int32]
@@ -19,6 +21,14 @@ KEY_START = np.uint64(0xCBF29CE484222325)
 KEY_STEP = np.uint64(0x100000001B3)
 # Where a key sits in a table changes no result, and is secret so that no text can pile words onto one slot.
 SCATTER = np.uint64(secrets.randbits(64) | 1)
+
+
+wide = cast(Callable[[Any], int], np.int64)  # in a kernel, `int` keeps an array's narrow type
+
+
+def helper(function: Function) -> Function:
+    """Compiled into the kernels that call it. It allocates nothing, so its arrays need no atomic reference counts."""
+    return cast(Function, register_jitable(_nrt=False, error_model="numpy")(function))
 
 
 def frozen(array: NDArray[Any]) -> NDArray[Any]:
@@ -63,6 +73,7 @@ class KeyIndex:
     """Numbers distinct keys in the order they came."""
 
     def __init__(self, keys: Keys) -> None:
+        self._size = 0
         self._allocate(len(keys))
         self.add(keys)
 
@@ -103,7 +114,7 @@ def _hash(data: Bytes, offsets: Ints) -> Keys:
     return keys
 
 
-@kernel
+@helper
 def slot_of(slots: Ints, known: Keys, key: np.uint64, scatter: np.uint64) -> np.uint64:
     """The slot that holds the key's number, or the empty one (-1) where it belongs. `slots` is a power of two long."""
     mask = np.uint64(len(slots) - 1)

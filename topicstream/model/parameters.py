@@ -1,6 +1,7 @@
-"""A person's seed words, spelled as the vocabulary spells them."""
+"""Checks what a person asks of a model, and spells seed words as the vocabulary does."""
 
 from collections.abc import Sequence
+from numbers import Integral
 
 import pyarrow as pa
 
@@ -8,6 +9,14 @@ from topicstream.errors import InputError
 from topicstream.text.languages import Language
 from topicstream.text.scanner import scan
 from topicstream.text.strings import word_keys
+
+
+def whole(what: str, value: object, least: int, most: int = 2**63 - 1) -> int:
+    if not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"{what} must be a whole number of at least {least}, not {value!r}.")
+    if int(value) > most:
+        raise InputError(f"{what} can be at most {most:,}, not {value}.")
+    return int(value)
 
 
 def parse_seeds(groups: Sequence[Sequence[str]], language: Language) -> list[list[str]]:
