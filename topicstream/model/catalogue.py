@@ -42,9 +42,9 @@ class Catalogue:
     def __init__(self) -> None:
         self.events: list[Event] = []
         self.given_labels: dict[int, str] = {}
-        self.redirects: dict[int, int] = {}  # each merged id, to the end of its chain
         self.ended: dict[int, Event] = {}
         self._parents: dict[int, int | None] = {}
+        self._redirects: dict[int, int] | None = None
 
     def record(self, event: Event) -> None:
         self.events.append(event)
@@ -52,11 +52,18 @@ class Catalogue:
             self._parents[event.topic] = event.related
             return
         self.ended[event.topic] = event
-        if event.kind == "merged" and event.related is not None:
-            self.redirects = {
-                old: event.related if new == event.topic else new
-                for old, new in {**self.redirects, event.topic: event.topic}.items()
-            }
+        self._redirects = None
+
+    @property
+    def redirects(self) -> dict[int, int]:
+        """Each merged id, and the end of its chain."""
+        if self._redirects is None:
+            redirects: dict[int, int] = {}
+            for end in reversed(self.ended.values()):  # a target can only have been merged later
+                if end.kind == "merged" and end.related is not None:
+                    redirects[end.topic] = redirects.get(end.related, end.related)
+            self._redirects = redirects
+        return self._redirects
 
     def set_label(self, id: int, label: str | None) -> None:
         if label is None:

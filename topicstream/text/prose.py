@@ -42,7 +42,7 @@ def _byte_set(members: str) -> Flags:
 _ALPHANUMERIC = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 _TRIGGERS = _byte_set("\n<[]&:@.")
 _IN_ADDRESS = _byte_set(_ALPHANUMERIC + "._%+-")
-_IN_URL = _byte_set(_ALPHANUMERIC + "._%+-~:/?#@!$&'(*,;=|")
+_IN_URL = _byte_set(_ALPHANUMERIC + "._%+-~:/?#@!$&'()*,;=|")
 _IN_BLOB = _byte_set(_ALPHANUMERIC + "+/=_-")
 _WWW = literals("www.")
 _DOMAINS = literals(".com", ".org", ".net", ".edu", ".gov", ".mil", ".uucp", ".bitnet", ".co.uk", ".ac.uk")
