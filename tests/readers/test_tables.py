@@ -1,4 +1,5 @@
 import csv
+import gzip
 import io
 
 import pytest
@@ -89,3 +90,13 @@ def test_what_the_csv_module_writes_reads_back(tmp_path_factory, texts, delimite
     csv.writer(out, delimiter=delimiter).writerows([("id", "text"), *enumerate(f"{text}." for text in texts)])
     path.write_bytes(out.getvalue().encode())
     assert [document["text"] for document in read(path)] == [f"{text}." for text in texts]
+
+
+def test_a_data_row_is_not_taken_for_the_header(table):
+    assert "--field text=COLUMN" in table("key,kind,words\n1,comment,a\n2,comment,b\n")[1][0][1]
+    assert [row["text"] for row in table("kind,site,text\ncomment,forum,a\n")[0]] == ["a"]
+
+
+def test_the_unfinished_row_of_a_damaged_file_is_no_document(table):
+    documents, [(line, reason)] = table(gzip.compress(b"id,text\n1,whole\n2,cut in the middle\n", 0)[:-15])
+    assert (documents, line, "cut short" in reason) == ([{"id": "1", "text": "whole"}], 3, True)

@@ -57,11 +57,12 @@ def test_the_date_order_decides():
 @given(st.datetimes(), st.integers(-1439, 1439), st.sampled_from("T "), st.sampled_from(["auto", "minutes", "seconds"]))
 def test_the_column_path_agrees_with_the_plain_one(moment, minutes, separator, precision):
     text = moment.replace(tzinfo=timezone(timedelta(minutes=minutes))).isoformat(separator, precision)
-    column = regular_microseconds([text] * 20)
-    if 1001 <= moment.year <= 2198:
-        assert column == [microseconds(text, None)] * 20
-    elif not 999 <= moment.year <= 2200:
-        assert column is None
+    for spelling in (text, text[:-6], text[:10]):
+        column = regular_microseconds([None, spelling] * 10)
+        if 1001 <= moment.year <= 2198:
+            assert column == [None, microseconds(spelling, None)] * 10
+        elif not 999 <= moment.year <= 2200:
+            assert column is None
 
 
 @given(

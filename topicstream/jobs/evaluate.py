@@ -108,7 +108,7 @@ def _score(model: TopicModel, reference: pa.ChunkedArray, held_out: pa.ChunkedAr
         TopicScore(topic.id, topic.label, round(topic.share, 6), _rounded(score), [], [w.word for w in topic.words])
         for topic, score in zip(topics, coherence, strict=True)
     ]
-    _flag(scores, dict(zip(model.topic_ids_.tolist(), probabilities, strict=True)))
+    flag_junk(scores, dict(zip(model.topic_ids_.tolist(), probabilities, strict=True)))
     defined = [score for score in coherence if score is not None]
     tags = model.tag_counts(counts)
     content = counts.tokens > 0
@@ -122,7 +122,7 @@ def _score(model: TopicModel, reference: pa.ChunkedArray, held_out: pa.ChunkedAr
     )
 
 
-def _flag(topics: list[TopicScore], probabilities: dict[int, measures.Floats]) -> None:
+def flag_junk(topics: list[TopicScore], probabilities: dict[int, measures.Floats]) -> None:
     """Adds the signs of junk to each topic. The topics come largest first."""
     corpus = sum(topic.share * probabilities[topic.id] for topic in topics)
     larger: list[set[str]] = []

@@ -26,6 +26,7 @@ _TOO_DEEP = "the record is nested more than 250 levels deep; flatten it"
 _EMPTY = "the text is empty and there is no title; if the text has an unusual name, give it with --field text=NAME"
 
 _NO_DOCUMENTS, _NONE_REJECTED = DOCUMENTS.empty_table(), REJECTED.empty_table()
+_DOCUMENT, _REJECTION = pa.struct(DOCUMENTS), pa.struct(REJECTED)
 _STRING_OR_NONE = {str, type(None)}
 
 Problems = dict[int, str]  # row -> the first reason to reject it
@@ -51,7 +52,7 @@ def from_objects(objects: Sequence[Any], *, origin: str, lines: Sequence[int], s
 def refusal(origin: str, line: int, reason: str, record: bytes | str = "") -> Batch:
     """A batch of one rejected row, for what could not even be cut into a record."""
     return Batch(
-        _NO_DOCUMENTS, _table([(_printable(origin), line, None, _printable(reason), _excerpt(record))], REJECTED)
+        _NO_DOCUMENTS, _table([(_printable(origin), line, None, _printable(reason), _excerpt(record))], _REJECTION)
     )
 
 
@@ -113,14 +114,14 @@ def _build(
     columns = (ids, moments, updated, titles, texts, sources, threads, urls, entities, metadata, counts_only)
     rows = list(zip(*columns, map(xxh3_64_intdigest, canonical), repeat(origin, len(ids)), lines, strict=True))
     if not problems:
-        return Batch(_table(rows, DOCUMENTS), _NONE_REJECTED)
+        return Batch(_table(rows, _DOCUMENT), _NONE_REJECTED)
     sent_ids = found.get("id", absent)
     rejected = [
         (origin, lines[row], sent_ids[row] and _printable(ids[row][:MAX_ID_BYTES]), reason, _excerpt(originals[row]))
         for row, reason in sorted(problems.items())
     ]
     good = [document for row, document in enumerate(rows) if row not in problems]
-    return Batch(_table(good, DOCUMENTS), _table(rejected, REJECTED))
+    return Batch(_table(good, _DOCUMENT), _table(rejected, _REJECTION))
 
 
 def _clean_columns(objects: list[dict[str, Any]], problems: Problems, settings: ReadSettings) -> dict[str, list[Any]]:
@@ -197,9 +198,9 @@ def _json_problem(error: Exception) -> str:
     return f"the record is not valid JSON: {message}{place}"
 
 
-def _table(rows: list[Any], schema: pa.Schema) -> pa.Table:
+def _table(rows: list[Any], row_type: pa.StructType) -> pa.Table:
     # One call, not one a column: after each, Arrow has to wait for the GIL again.
-    return pa.Table.from_struct_array(pa.array(rows, pa.struct(schema)))
+    return pa.Table.from_struct_array(pa.array(rows, row_type))
 
 
 def _printable(text: str) -> str:

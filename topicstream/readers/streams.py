@@ -36,6 +36,10 @@ class Oversized(bytes):
     """The beginning of a line or a record that was too large to hold."""
 
 
+class _CutShort(bytes):
+    """The empty last chunk of a damaged file, whose unfinished line must not pass for a whole one."""
+
+
 class Stream:
     """Iterates over a file's content. Damage ends it early, after all that could be read, and sets `damage`."""
 
@@ -56,6 +60,8 @@ class Stream:
             yield from chunks
         except _DAMAGE as error:
             self.damage = str(error)
+        if self.damage:
+            yield _CutShort()
 
     def _chunks(self) -> Iterator[bytes]:
         head = self._file.peek(16)
@@ -82,7 +88,11 @@ def split_lines(chunks: Iterable[bytes]) -> Iterator[list[bytes]]:
     """Each chunk's whole lines, without their ends. A line past the size limit is an Oversized."""
     rest = b""
     skipping = after_return = False
-    for chunk in filter(None, chunks):
+    for chunk in chunks:
+        if isinstance(chunk, _CutShort):
+            return
+        if not chunk:
+            continue
         lines = chunk.splitlines()
         if after_return and chunk.startswith(b"\n"):
             del lines[0]

@@ -16,7 +16,7 @@ from topicstream.readers.values import from_cell
 from topicstream.settings import ReadSettings
 
 HEADER_LINES = 50
-_LONGEST_HEADER = 2**18
+_LONGEST_HEADER = 100_000
 _CLOCK = re.compile(r"\d\d?:\d\d")
 
 
@@ -29,18 +29,24 @@ class Header:
 
 
 def find_header(lines: list[bytes], mapping: Mapping[str, str]) -> Header | None:
-    """Among the first lines and the usual delimiters, the first row that names the most fields, a text among them."""
+    """The first row that, at one of the usual delimiters, names a text and another field; or else only a text."""
     mapped = {plain_name(path): field for field, path in mapping.items()}
     best, most = None, 0
+    widest = dict.fromkeys(",;\t|", 1)
     for number, line in enumerate(lines[:HEADER_LINES], 1):
-        for delimiter in ",;\t|" if len(line) < _LONGEST_HEADER // 2 else "":
-            cells = next(
-                csv.reader([line.decode(errors="surrogateescape")], delimiter=delimiter, skipinitialspace=True)
-            )
-            names = [cell.strip() for cell in cells]
+        text = line[:_LONGEST_HEADER].decode(errors="surrogateescape")
+        for delimiter in widest:
+            names = [cell.strip() for cell in next(csv.reader([text], delimiter=delimiter, skipinitialspace=True))]
             fields = {mapped.get(plain_name(name)) or _usual_field(name) for name in names} - {None}
-            if len(fields) > most and fields & {"text", "title", "word_counts"}:
-                best, most = Header(number, delimiter, names, f"{delimiter} ".encode() in line), len(fields)
+            width = sum(map(bool, names))
+            # Below a row as wide as itself, a row with "comment" in one cell is data, unless every cell names a field.
+            is_lone = width == 1 and max(widest.values()) > 1
+            plausible = width > widest[delimiter] or (width == len(fields) and not is_lone)
+            if plausible and len(fields) > most and fields & {"text", "title", "word_counts"}:
+                best, most = Header(number, delimiter, names, f"{delimiter} " in text), len(fields)
+            widest[delimiter] = max(widest[delimiter], width)
+        if most > 1:
+            break
     return best
 
 

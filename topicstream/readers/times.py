@@ -23,6 +23,7 @@ _OUT_OF_RANGE = f"is outside the years {_FIRST_YEAR} to {_LAST_YEAR}"
 _UNREADABLE = "is not a date; write it as 2020-01-31T12:00:00Z or as seconds since 1970, or use --field"
 _LONGEST = 80
 
+_ZONED = re.compile(r"Z|:\d\d(\.\d{1,9})?[-+]")
 _NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 _COMPACT = re.compile(r"(1[0-9]|20)[0-9]{2}(0[1-9]|1[0-2])(0[1-9]|[12][0-9]|3[01])([0-9]{6})?")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?![\d:])(.*)")
@@ -58,16 +59,18 @@ def microseconds(value: Any, date_order: str | None) -> int:
     return moment
 
 
-def regular_microseconds(values: list[Any]) -> list[int] | None:
-    """`microseconds` of a whole column at once, if it is all ISO times with a zone or all Unix seconds."""
+def regular_microseconds(values: list[Any]) -> list[Any] | None:
+    """`microseconds` of a whole column at once, if it is all Unix seconds or all ISO times, with gaps or not."""
     kinds = set(map(type, values))
     if kinds == {int} and min(values) >= 10**8 and max(values) <= _LATEST // 10**6:
         return [value * 10**6 for value in values]
-    if kinds == {str} and len(values) > 16:  # for fewer, the calls to Arrow cost more than they save
+    if kinds - {type(None)} == {str} and len(values) > 16:  # for fewer, the calls to Arrow cost more than they save
+        zoned = _ZONED.search(next(filter(None, values), ""))
         with suppress(ValueError):
-            moments = pa.array(values, pa.string()).cast(TIME).view(pa.int64()).to_numpy()
-            if moments.min() >= _EARLIEST and moments.max() <= _LATEST:
-                return list(moments.tolist())
+            moments = pa.array(values, pa.string()).cast(TIME if zoned else pa.timestamp("us")).view(pa.int64())
+            numbers = moments.drop_null().to_numpy() if moments.null_count else moments.to_numpy()
+            if numbers.min() >= _EARLIEST and numbers.max() <= _LATEST:
+                return list(moments.to_pylist() if moments.null_count else numbers.tolist())
     return None
 
 
