@@ -65,7 +65,7 @@ def fit(
             file=sys.stderr,
         )
     print(
-        f"{fitted.documents:,} documents learned, {fitted.duplicates:,} duplicates, {fitted.rejected:,} rejected; "
+        f"Documents: {fitted.documents:,} learned, {fitted.duplicates:,} repeated, {fitted.rejected:,} rejected; "
         f"wrote {out}",
         file=sys.stderr,
     )

@@ -1,6 +1,5 @@
 """How good a model is on some documents, and how many topics they call for."""
 
-import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
@@ -125,15 +124,16 @@ def _score(model: TopicModel, reference: pa.ChunkedArray, held_out: pa.ChunkedAr
 def flag_junk(topics: list[TopicScore], probabilities: dict[int, measures.Floats]) -> None:
     """Adds the signs of junk to each topic. The topics come largest first."""
     corpus = sum(topic.share * probabilities[topic.id] for topic in topics)
+    distances = {topic.id: rel_entr(probabilities[topic.id], corpus).sum() for topic in topics}
+    # Relative, since in a corpus on one subject every topic is near the whole.
+    near = np.median(list(distances.values())) / 2
     larger: list[set[str]] = []
     for topic in topics:
         words = set(topic.words)
-        # A topic that shared no word with any other would be log(1 / share) away from the corpus.
-        nearest = min(1.0, -math.log(max(topic.share, 1e-9)) / 2)
         signs = {
             "incoherent": topic.npmi is not None and topic.npmi < 0,
             "duplicate": any(len(words & other) > 0.6 * len(words) for other in larger),
-            "background": rel_entr(probabilities[topic.id], corpus).sum() < nearest,
+            "background": distances[topic.id] < near,
             "tiny": topic.share < 0.05 / len(topics),
             "fragments": sum(map(_is_fragment, words)) > len(words) / 2,
         }
