@@ -62,6 +62,11 @@ def test_so_do_posts_that_arrive_five_at_a_time():
     assert_finds_the_subjects(model)
 
 
+def test_fit_does_not_forget_the_start_of_its_corpus():
+    model = TopicModel(3, half_life=10).fit(posts(100, SUBJECTS[:1]) + posts(200, SUBJECTS[1:]))
+    assert set(SUBJECTS[0]) <= set(model.words_)
+
+
 def test_transform(model):
     weights = model.transform(["puck and goalie", "the", "unheard"])
     assert weights.sum(axis=1) == pytest.approx([1, 0, 0])

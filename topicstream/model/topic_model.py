@@ -101,7 +101,7 @@ class TopicModel:
         if size := column.nbytes:
             samples = [sample(chunk, FIT_SAMPLE_BYTES * chunk.nbytes // size) for chunk in column.chunks]
             self._phrases = self._phrases.extended(find_phrases(pa.concat_arrays(samples), self._language))
-        matrix = self._observe(self.count(column))
+        matrix = self._observe(self.count(column), forget=False)
         if not matrix.nnz:
             raise InputError(f"The {len(column)} texts hold no words to learn from: check the input and its language.")
         self._learner.fit(matrix)
@@ -132,9 +132,9 @@ class TopicModel:
         for chunk in text_batches(texts):
             self._phrases = self._phrases.extended(self._sampler.observe(chunk))
 
-    def _observe(self, counts: WordCounts) -> sp.csr_matrix:
+    def _observe(self, counts: WordCounts, *, forget: bool = True) -> sp.csr_matrix:
         words_before = self._vocabulary.words
-        rows, reassigned = self._vocabulary.observe(counts)
+        rows, reassigned = self._vocabulary.observe(counts, forget=forget)
         self._learner.grow(len(self._vocabulary))
         if len(reassigned):
             self._learner.clear_words(reassigned)

@@ -63,11 +63,11 @@ class Vocabulary:
         self._append(words.take(firsts), keys[firsts], np.zeros(len(firsts), np.float32))
         self.pinned = len(self)
 
-    def observe(self, counts: WordCounts) -> tuple[Ints, Ints]:
+    def observe(self, counts: WordCounts, *, forget: bool = True) -> tuple[Ints, Ints]:
         """Takes note of a batch. Returns `self.rows(counts.words)`, and the rows that now belong to other words."""
         keys, content = self._keys(counts.words)
         cells = frozen(counts.offsets), frozen(counts.indices), frozen(counts.counts)
-        decay = 0.5 ** (1 / self.half_life)
+        decay = 0.5 ** (1 / self.half_life) if forget else 1.0
         sightings, documents = _sightings(*cells, keys, content, self._recent, decay)
         self._decay(decay ** len(counts))
         self.documents += documents
