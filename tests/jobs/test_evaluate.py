@@ -13,6 +13,7 @@ def test_a_model_of_planted_topics_scores_well_in_any_order(model, planted, tabl
     assert result == evaluate(model, tables(posts[::-1]))
     assert (result.documents, result.coverage, result.diversity) == (200, 1, 1)
     assert 15 < result.perplexity < 30  # one topic leaves about 15 words to choose from, and no topics 60
+    assert result.baseline == pytest.approx(60, 0.1)
     assert result.npmi > 0.2
     assert [topic.flags for topic in result.topics] == [[]] * 4
 

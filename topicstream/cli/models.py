@@ -110,8 +110,8 @@ def _print_evaluation(result: "Evaluation") -> None:
     ]
     print_table(("topic", "share", "NPMI", "flags", "words"), rows)
     print(
-        f"\nperplexity {result.perplexity:.1f}, NPMI {_figure(result.npmi)}, diversity {result.diversity:.2f}, "
-        f"coverage {result.coverage:.0%}, on {result.documents:,} documents"
+        f"\nperplexity {result.perplexity:.1f} (one topic: {result.baseline:.1f}), NPMI {_figure(result.npmi)}, "
+        f"diversity {result.diversity:.2f}, coverage {result.coverage:.0%}, on {result.documents:,} documents"
     )
 
 
@@ -121,7 +121,8 @@ def _print_sweep(result: "Sweep") -> None:
         for one in result.trials
     ]
     print_table(("topics", "live", "perplexity", "NPMI", "diversity", "flagged"), rows)
-    print(f"\nRecommended: --topics {result.recommended}, {result.rule} ({result.held_out:,} documents held out).")
+    print(f"\nOn the {result.held_out:,} documents held out, a single topic has perplexity {result.baseline:.1f}.")
+    print(f"Recommended: --topics {result.recommended}, {result.rule}.")
     if result.recommended == result.trials[-1].topics:
         print("That is the most that was tried, so more may fit better still: extend --sweep.")
 

@@ -1,5 +1,6 @@
 """How good a model is on some documents, and how many topics they call for."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
@@ -17,8 +18,8 @@ from topicstream.settings import ModelSettings
 TOP_WORDS = 10
 COMPLETED_DOCUMENTS, COMPLETED_CELLS = 10_000, 2_000_000  # the most that perplexity is measured on
 HELD_OUT_SHARE, LEAST_DOCUMENTS = 0.1, 20
-TOLERANCE = 0.03
-RULE = f"the fewest topics whose held-out perplexity is within {TOLERANCE:.0%} of the best"
+ENOUGH_GAIN = 0.9  # below 1, since a fit at the right size may miss a topic, and more topics always help a little
+RULE = f"the fewest topics that make {ENOUGH_GAIN:.0%} of the best gain in held-out log-likelihood over one topic"
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ class Evaluation:
     documents: int
     coverage: float  # the mean share of a document that the model knows; perplexity is of known words alone
     perplexity: float
+    baseline: float  # the perplexity of a single topic
     npmi: float | None
     diversity: float
     topics: list[TopicScore]
@@ -57,6 +59,7 @@ class Sweep:
     rule: str
     documents: int
     held_out: int
+    baseline: float
     trials: list[Trial]
 
 
@@ -81,9 +84,9 @@ def sweep(tables: Iterable[pa.Table], settings: ModelSettings, sizes: Sequence[i
         trials.append(
             Trial(model.settings.topics, len(score.topics), score.perplexity, score.npmi, score.diversity, flagged)
         )
-    good_enough = min(trial.perplexity for trial in trials) * (1 + TOLERANCE)
-    recommended = next(trial.topics for trial in trials if trial.perplexity <= good_enough)
-    return Sweep(recommended, RULE, len(texts), held_out, trials)
+    gains = [max(math.log(score.baseline / trial.perplexity), 0) for trial in trials]
+    enough = next(trial for trial, gain in zip(trials, gains, strict=True) if gain >= ENOUGH_GAIN * max(gains))
+    return Sweep(enough.topics, RULE, len(texts), held_out, score.baseline, trials)
 
 
 def _score(model: TopicModel, reference: pa.ChunkedArray, held_out: pa.ChunkedArray) -> Evaluation:
@@ -95,9 +98,11 @@ def _score(model: TopicModel, reference: pa.ChunkedArray, held_out: pa.ChunkedAr
     matrix = matrix[: np.searchsorted(matrix.indptr, COMPLETED_CELLS)]
     # A phrase is counted besides its words, so seeing it would give the hidden half away.
     single = np.flatnonzero([" " not in word for word in words])
-    probabilities = measures.word_probabilities(model.components_[:, single])
-    perplexity = measures.perplexity(probabilities, model.prior_, matrix[:, single], model.settings.seed)
-    if perplexity is None:
+    expected, matrix, seed = model.components_[:, single], matrix[:, single], model.settings.seed
+    probabilities, pooled = map(measures.word_probabilities, (expected, expected.sum(axis=0, keepdims=True)))
+    perplexity = measures.perplexity(probabilities, model.prior_, matrix, seed)
+    baseline = measures.perplexity(pooled, np.ones(1, np.float32), matrix, seed)
+    if perplexity is None or baseline is None:
         raise InputError("the model knows too few of these documents' words to be scored; check the input's language")
 
     column = {word: number for number, word in enumerate(words)}
@@ -115,6 +120,7 @@ def _score(model: TopicModel, reference: pa.ChunkedArray, held_out: pa.ChunkedAr
         documents=len(reference),
         coverage=round(float(tags.coverage[content].mean()), 4),
         perplexity=round(perplexity, 2),
+        baseline=round(baseline, 2),
         npmi=_rounded(sum(defined) / len(defined) if defined else None),
         diversity=round(measures.diversity(top), 4),
         topics=scores,
