@@ -1,7 +1,11 @@
 """What a user can choose, and the defaults."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
+
+from topicstream.errors import InputError
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,3 +29,42 @@ class ModelSettings:
     half_life: int = 1_000_000  # in documents
     seed_words: tuple[tuple[str, ...], ...] = ()  # one group for each seeded topic
     seed: int = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class StoreSettings:
+    """Where a stream lives. Every role of one stream needs the same values."""
+
+    data: Path = Path("topicstream-data")
+    stream: str = "topicstream"  # the Kafka topic and group, the Redis key prefix and the archive's folder
+    kafka: str | None = None  # None: the log is a Redis stream
+    redis: str | None = None  # None: an embedded server under `data`
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}", self.stream):
+            raise InputError(
+                f"--stream {self.stream!r} must be up to 100 letters, digits, dots, hyphens and underscores."
+            )
+
+
+@dataclass(frozen=True, kw_only=True)
+class ConsumeSettings:
+    """What a consumer reads and keeps."""
+
+    bucket: str | None = None  # None: the stream's own, or DEFAULT_BUCKET for a new stream
+    keep_text: bool = True
+    kafka_topics: tuple[str, ...] = ()  # read besides the stream's own
+    start: str = "earliest"  # in a Kafka topic not read before; or "latest", or a date
+    model_file: Path | None = None
+    frozen: bool = False
+    chosen: frozenset[str] = frozenset()  # the options that were given, which a stored model must agree with
+
+
+DEFAULT_BUCKET = "1h"
+
+
+@dataclass(frozen=True, kw_only=True)
+class HttpSettings:
+    host: str = "127.0.0.1"
+    port: int = 8000
+    token: str | None = field(default=None, repr=False)

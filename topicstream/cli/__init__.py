@@ -1,11 +1,12 @@
 """The `topicstream` command. Each command imports what it needs when it runs, to keep `--help` quick."""
 
+import logging
 import sys
 from typing import Any
 
 import typer
 
-from topicstream.cli import files, models
+from topicstream.cli import files, models, service
 from topicstream.errors import TopicstreamError
 
 
@@ -13,7 +14,7 @@ def build() -> Any:
     """The command, with a TOPICSTREAM_* variable for every option."""
     app = typer.Typer(help="A topic model that never stops learning.", no_args_is_help=True, add_completion=False)
     app.callback()(lambda: None)
-    for group in (files, models):
+    for group in (service, files, models):
         app.add_typer(group.commands)
     root: Any = typer.main.get_command(app)
     for command in root.commands.values():
@@ -25,6 +26,8 @@ def build() -> Any:
 
 
 def main() -> None:
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("topicstream").setLevel(logging.INFO)
     try:
         build()(prog_name="topicstream")
     except (TopicstreamError, OSError) as error:

@@ -1,0 +1,1 @@
+"""Telling a real rise from noise."""

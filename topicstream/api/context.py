@@ -1,0 +1,45 @@
+"""What every route works with."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from threading import Event
+from typing import Any
+
+import orjson
+from fastapi import Response
+
+from topicstream.model.topic_model import TopicModel
+from topicstream.settings import ReadSettings
+from topicstream.store.models import Published
+from topicstream.store.stream import Stream
+
+
+@dataclass(frozen=True)
+class Context:
+    stream: Stream
+    reading: ReadSettings
+    loading: Event = field(default_factory=Event)  # set while this process still has files to put on the log
+    blank: Published = field(default_factory=lambda: Published(0, TopicModel()))
+
+    def last_model(self) -> Published:
+        """Costs nothing and needs no Redis, but may be a moment old."""
+        return self.stream.models.last or self.blank
+
+    def current_model(self) -> Published:
+        return self.stream.models.current(self.stream.state.head()) or self.blank
+
+
+def reply(body: object, status: int = 200) -> Response:
+    """Skips FastAPI's validation of replies, which would cost more than making them."""
+    return Response(orjson.dumps(body, option=orjson.OPT_UTC_Z), status, media_type="application/json")
+
+
+def labelled(tags: Iterable[Mapping[str, Any]], model: TopicModel) -> list[dict[str, Any]]:
+    """Stored tags under today's ids and labels, heaviest first, with weights that sum to 1."""
+    weights: dict[int, float] = {}
+    for tag in tags:
+        id = model.redirects.get(tag["id"], tag["id"])
+        weights[id] = weights.get(id, 0.0) + tag["weight"]
+    total = sum(weights.values())
+    ranked = sorted(weights.items(), key=lambda pair: -pair[1])
+    return [{"id": id, "label": model.labels[id], "weight": round(weight / total, 6)} for id, weight in ranked]

@@ -1,0 +1,48 @@
+"""Routes that say how the service is doing."""
+
+from fastapi import APIRouter, Response
+
+from topicstream.api import shapes
+from topicstream.api.context import Context, reply
+from topicstream.errors import UnavailableError
+
+_COUNTERS = ("documents", "duplicates", "replaced", "deleted", "filtered", "rejected")
+
+
+def routes(context: Context) -> APIRouter:
+    router, stream = APIRouter(tags=["status"]), context.stream
+
+    @router.get("/v1/status", response_model=shapes.Status)
+    def get_status() -> Response:
+        """Every record that was read is in one of the counters."""
+        # Upstream first, so that a document moving along cannot be missed at both ends.
+        loading, lag, problem = context.loading.is_set(), None, None
+        try:
+            lag = stream.log.lag()
+        except UnavailableError as error:
+            problem = str(error)
+        head = stream.state.head()
+        published = stream.models.current(head) or context.blank
+        return reply(
+            {name: getattr(head, name) for name in _COUNTERS}
+            | {
+                "lag": lag,
+                "model_version": published.version,
+                "warming_up": published.model.young,
+                "retagging": head.retags_asked > head.retags_done,
+                "idle": not loading and lag == 0 and head.settled,
+                "problem": problem,
+            }
+        )
+
+    @router.get("/healthz", response_model=shapes.Health)
+    async def is_alive() -> Response:
+        return reply({"status": "ok"})
+
+    @router.get("/readyz", response_model=shapes.Health)
+    def is_ready() -> Response:
+        """503 while Redis or Kafka is out of reach."""
+        stream.log.lag()
+        return reply({"status": "ok"})
+
+    return router

@@ -1,0 +1,78 @@
+"""Routes for topics, their edits and their history."""
+
+import time
+from typing import Annotated
+
+from fastapi import APIRouter, HTTPException, Path, Query, Response
+from pydantic import Field
+
+from topicstream.api import shapes
+from topicstream.api.context import Context, reply
+from topicstream.errors import UnavailableError
+from topicstream.model.catalogue import Catalogue
+from topicstream.model.topic_model import MAX_TOP_WORDS, TopicModel
+from topicstream.store.requests import Edit, ask_for_edit
+
+EDIT_SECONDS = 20
+
+TopicId = Annotated[int, Path(ge=0, lt=2**31)]
+
+
+class Words(shapes.Request):
+    words: int = Field(10, ge=0, le=MAX_TOP_WORDS)
+
+
+class EventPage(shapes.Request):
+    cursor: shapes.Number = 0
+    limit: int = Field(1000, ge=1, le=10_000)
+
+
+def routes(context: Context) -> APIRouter:
+    router, state = APIRouter(tags=["topics"]), context.stream.state
+
+    @router.get("/v1/topics", response_model=shapes.TopicList)
+    def list_topics(query: Annotated[Words, Query()]) -> Response:
+        """The live topics, largest first."""
+        published = context.current_model()
+        return reply({"model_version": published.version, "topics": published.model.topics(query.words), "next": None})
+
+    @router.get("/v1/topics/{id}", response_model=shapes.Topic)
+    def get_topic(id: TopicId, query: Annotated[Words, Query()]) -> Response:
+        """A merged topic's id gives the topic that it joined. A retired topic is given as it last was."""
+        return reply(context.current_model().model.topic(id, query.words))
+
+    @router.patch("/v1/topics/{id}", response_model=shapes.Topic)
+    def label_topic(id: TopicId, body: shapes.LabelRequest) -> Response:
+        """The label stays with the id for good."""
+        context.current_model().model.resolve(id)
+        Catalogue().set_label(id, body.label)
+        return reply(edited(Edit("label", id, label=body.label)).topic(id))
+
+    @router.post("/v1/topics/{id}/merge", response_model=shapes.Topic)
+    def merge_topic(id: TopicId, body: shapes.MergeRequest) -> Response:
+        """Folds this topic into another. Its id, tags and trend lead there from then on."""
+        model = context.current_model().model
+        if model.resolve(id) == model.resolve(body.into):
+            raise HTTPException(409, f"Topics {id} and {body.into} are one topic already.")
+        if state.fields("about").get("frozen") == "1":
+            raise HTTPException(409, "The model is frozen. Start the consumer without --frozen to merge topics.")
+        model = edited(Edit("merge", id, into=body.into))
+        if model.resolve(id) != model.resolve(body.into):
+            raise HTTPException(409, "One of the two topics is retired, and only live topics can be merged.")
+        return reply(model.topic(id))
+
+    def edited(edit: Edit) -> TopicModel:
+        number, deadline, head = ask_for_edit(state, edit), time.monotonic() + EDIT_SECONDS, state.head()
+        while head.edits_done < number:
+            if time.monotonic() > deadline:
+                raise UnavailableError("No consumer is running. The edit is kept, and the next one will make it.")
+            head = state.wait(head, 1)
+        return context.current_model().model
+
+    @router.get("/v1/events", response_model=shapes.EventList)
+    def list_events(page: Annotated[EventPage, Query()]) -> Response:
+        """Births, mergers and retirements of topics, oldest first. `cursor` is the last number that you have."""
+        events, end = context.current_model().model.events, page.cursor + page.limit
+        return reply({"events": events[page.cursor : end], "next": str(end) if end < len(events) else None})
+
+    return router

@@ -1,0 +1,88 @@
+"""Before a consumer starts: its settings must agree with what the stream holds, or become the stream's."""
+
+import hashlib
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from topicstream.errors import InputError
+from topicstream.intervals import Interval
+from topicstream.model.topic_model import TopicModel
+from topicstream.readers.fields import check_mapping
+from topicstream.readers.times import parse_time
+from topicstream.settings import DEFAULT_BUCKET, ConsumeSettings, ModelSettings, ReadSettings
+from topicstream.store.redis_log import RedisLog
+from topicstream.store.stream import Stream
+
+if TYPE_CHECKING:
+    from topicstream.store.kafka_log import Start
+
+
+def agree(stream: Stream, consume: ConsumeSettings, reading: ReadSettings, model: ModelSettings) -> None:
+    check_mapping(reading.fields)
+    TopicModel.from_settings(model)
+    _agree_on_log(stream, consume)
+    if consume.model_file:
+        _start_from(stream, consume.model_file, model, consume.chosen)
+    if published := stream.models.current(stream.state.head()):
+        _check_model(published.model.settings, model, consume.chosen)
+    _agree_on_bucket(stream, consume.bucket)
+    stream.state.call("HSET", stream.state.prefix + "about", "frozen", int(consume.frozen))
+
+
+def _agree_on_bucket(stream: Stream, bucket: str | None) -> None:
+    wanted = Interval.parse(bucket or DEFAULT_BUCKET)
+    # Until something is counted, a mistake can still be put right.
+    command = "HSET" if bucket and not stream.state.head().batches else "HSETNX"
+    stream.state.call(command, stream.state.prefix + "about", "bucket", bucket or DEFAULT_BUCKET)
+    if bucket and wanted != Interval.parse(stream.bucket_name):
+        raise _contradiction("bucket", bucket, stream.bucket_name)
+
+
+def _agree_on_log(stream: Stream, consume: ConsumeSettings) -> None:
+    state, on_redis = stream.state, isinstance(stream.log, RedisLog)
+    if on_redis and consume.kafka_topics:
+        raise InputError("--kafka-topic needs --kafka HOST:PORT.")
+    if not on_redis:
+        from topicstream.store.kafka_log import KafkaLog
+
+        if waiting := RedisLog(state).lag():
+            raise InputError(f"{waiting:,} records wait in this stream's Redis log. Run once without --kafka first.")
+        assert isinstance(stream.log, KafkaLog)
+        stream.log.follow(consume.kafka_topics, _start(consume.start))
+    state.call("HSET", state.prefix + "about", "log", "redis" if on_redis else "kafka")
+    state.call("UNLINK", state.prefix + "backlogs")  # a partition that is no longer read would hold the watermark
+
+
+def _start(text: str) -> "Start":
+    try:
+        return "earliest" if text == "earliest" else "latest" if text == "latest" else parse_time(text)
+    except InputError as error:
+        raise InputError(f"--start is earliest, latest or a date: {error}") from None
+
+
+def _start_from(stream: Stream, file: Path, wanted: ModelSettings, chosen: frozenset[str]) -> None:
+    model = TopicModel.load(file)
+    _check_model(model.settings, wanted, chosen)
+    with file.open("rb") as contents:
+        digest = hashlib.file_digest(contents, "sha256").hexdigest()
+    if not stream.state.head().model_version:
+        stream.models.publish_first(model, model_file=digest)
+    if stream.state.fields("about").get("model_file") != digest:
+        raise InputError(
+            f"This stream has a model already, which did not come from {file}. "
+            "Leave --model out, or give a new --data or --stream."
+        )
+
+
+def _check_model(stored: ModelSettings, wanted: ModelSettings, chosen: frozenset[str]) -> None:
+    for name, value in asdict(wanted).items():
+        if name in chosen and value != getattr(stored, name):
+            raise _contradiction(name, value, getattr(stored, name))
+
+
+def _contradiction(name: str, wanted: object, stored: object) -> InputError:
+    return InputError(
+        f"--{name.replace('_', '-')} is {wanted}, but what is stored was made with {stored}. "
+        "Leave the option out, or start afresh with a new --data or --stream."
+    )

@@ -1,0 +1,59 @@
+"""A judged parcel, as the rows that the journal keeps."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from topicstream.consumers.identity import CONFLICT, Verdicts
+from topicstream.document import EXCERPT_LENGTH, REJECTED, TIME, full_texts
+from topicstream.store.models import Published
+from topicstream.store.parcel import Action, actions
+from topicstream.store.schemas import JOURNAL, KEPT_FIELDS
+from topicstream.store.tables import with_schema
+from topicstream.text.counts import WordCounts
+
+
+def tag_columns(published: Published, counts: WordCounts) -> dict[str, pa.Array]:
+    tags = published.model.tag_counts(counts)
+    return {
+        "topics": tags.topics,
+        "coverage": pa.array(tags.coverage),
+        "known_words": pa.array(tags.known),
+        "model_version": pa.array(np.full(len(counts), published.version)),
+    }
+
+
+def tagged_rows(parcel: pa.Table, verdicts: Verdicts, published: Published, *, keep_text: bool) -> pa.Table:
+    documents = parcel if verdicts.kept.all() else parcel.filter(verdicts.kept)
+    if not len(documents):
+        return JOURNAL.empty_table()
+    columns = {name: documents[name] for name in (*KEPT_FIELDS, "learned")}
+    columns["time"] = pc.coalesce(documents["time"], documents["arrived"])
+    if verdicts.edits:
+        edits = [verdicts.edits.get(index) for index in np.flatnonzero(verdicts.kept).tolist()]
+        columns["time"] = pc.coalesce(pa.array([edit and edit.time for edit in edits], TIME), columns["time"])
+        columns["earlier_hashes"] = pa.array([edit and edit.earlier_hashes for edit in edits], pa.list_(pa.int64()))
+
+    counts = published.model.count(full_texts(documents))
+    if not keep_text:
+        del columns["text"]
+        counts = counts.in_alphabetical_order()
+    elif pc.any(documents["counts_only"]).as_py():
+        columns["text"] = pc.if_else(documents["counts_only"], None, documents["text"])
+    columns["words"], columns["counts"] = counts.to_arrow()
+    return with_schema(columns | tag_columns(published, counts), JOURNAL)
+
+
+def rejected_rows(parcel: pa.Table, verdicts: Verdicts, *, keep_text: bool) -> pa.Table:
+    if not verdicts.counters["rejected"]:
+        return REJECTED.empty_table()
+    indices = np.union1d(np.flatnonzero(actions(parcel) == Action.REJECT), np.array(list(verdicts.conflicts), np.int64))
+    records = parcel.take(indices)
+    conflicts = pa.array(map(verdicts.conflicts.get, indices.tolist()), pa.string())
+    columns = {name: records[name] for name in ("origin", "line", "id")}
+    columns["reason"] = pc.coalesce(conflicts, records["reason"])
+    if keep_text:
+        # Sending a deleted post again must not bring its text back.
+        excerpts = pc.utf8_slice_codeunits(records["text"], 0, EXCERPT_LENGTH)
+        columns["record"] = pc.if_else(pc.equal(conflicts, CONFLICT).fill_null(True), excerpts, None)
+    return with_schema(columns, REJECTED)

@@ -1,0 +1,114 @@
+"""Reads the log, tags each document, and commits it to the journal."""
+
+from collections.abc import Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import dataclass
+from threading import Event
+
+import numpy as np
+import pyarrow as pa
+
+from topicstream.consumers.identity import Indices, Version, judge
+from topicstream.consumers.intake import Arrival, unpack
+from topicstream.consumers.rows import rejected_rows, tagged_rows
+from topicstream.consumers.warm_up import learned_offsets, mark_learned, warm_up
+from topicstream.model.topic_model import TopicModel
+from topicstream.settings import ModelSettings, ReadSettings
+from topicstream.store.commit import Commit, commit
+from topicstream.store.ids import look_up
+from topicstream.store.journal import Contents
+from topicstream.store.lease import StoppedError
+from topicstream.store.log import LogReader
+from topicstream.store.models import Published
+from topicstream.store.snapshot import Snapshot
+from topicstream.store.state import Head
+from topicstream.store.stream import Stream
+
+# How far the tagger may run ahead of the learner. Further, and a new subject would pass by before it has a topic.
+LEAD_BYTES = 16 * 2**20
+
+
+@dataclass(frozen=True)
+class Tagger:
+    stream: Stream
+    reading: ReadSettings
+    model: ModelSettings
+    keep_text: bool
+
+    def run(self, stop: Event) -> None:
+        state = self.stream.state
+        with self.stream.log.reading(stop) as reader, closing(self._arrivals(reader, stop)) as upcoming:
+            learned: dict[str, int] = {}
+            has_model = False
+            for first in filter(None, upcoming):
+                held = [first]
+                if not has_model:
+                    if not state.head().model_version:
+                        held = warm_up(self.stream, self.model, first, upcoming)
+                    has_model, learned = state.head().model_version > 0, learned_offsets(state)
+                for arrivals in filter(None, held):
+                    marked = [mark_learned(arrival, learned) for arrival in arrivals]
+                    while not self._tag_and_commit(marked, self._wait_for_room(stop)):
+                        pass
+
+    def _arrivals(self, reader: LogReader, stop: Event) -> Generator[list[Arrival], None, None]:
+        """Fetches and parses the next batch while this one is tagged."""
+
+        def fetch() -> list[Arrival]:
+            return [unpack(delivery, self.reading) for delivery in reader.poll(0.25)]
+
+        with ThreadPoolExecutor(1, "intake") as pool:
+            coming = pool.submit(fetch)
+            while not stop.is_set():
+                arrivals, coming = coming.result(), pool.submit(fetch)
+                yield arrivals
+
+    def _wait_for_room(self, stop: Event) -> Head:
+        state = self.stream.state
+        head = state.head()
+        while (
+            head.bytes - min(head.learned_bytes, head.archived_bytes) > state.queue_bytes
+            or head.bytes - head.learning_bytes > LEAD_BYTES
+        ):
+            if stop.is_set():
+                raise StoppedError
+            head = state.wait(head, 0.25)
+        self.stream.journal.forget_passed(head)
+        return head
+
+    def _tag_and_commit(self, arrivals: list[Arrival], head: Head) -> bool:
+        stream = self.stream
+        # There is no model only while no document has come, and then there is nothing to tag.
+        published = stream.models.current(head) or Published(0, TopicModel.from_settings(self.model))
+        parcel = pa.concat_tables(arrival.parcel for arrival in arrivals)
+        known = look_up(stream.state, parcel["id"].fill_null(""))
+        verdicts = judge(parcel, known, self._stored_versions)
+        rows = tagged_rows(parcel, verdicts, published, keep_text=self.keep_text)
+        rejected = rejected_rows(parcel, verdicts, keep_text=self.keep_text)
+        work = Commit(
+            spans=[arrival.span for arrival in arrivals],
+            contents=Contents(rows, rejected, np.array(verdicts.superseded, np.int64)),
+            id_changes=verdicts.id_changes,
+            looked_up_at=known.batches,
+            model_version=published.version,
+            counters=verdicts.counters,
+            event_times=dict(_median_times(arrivals)),
+        )
+        return commit(stream.state, stream.journal, work)
+
+    def _stored_versions(self, positions: Indices) -> dict[int, Version]:
+        def read(snapshot: Snapshot) -> dict[int, Version]:
+            return {
+                row["position"]: Version(row["time"], row["updated"], tuple(row["earlier_hashes"] or ()))
+                for rows in snapshot.rows_at(positions, ["time", "updated", "earlier_hashes"])
+                for row in rows.to_pylist()
+            }
+
+        return self.stream.query(read) if len(positions) else {}
+
+
+def _median_times(arrivals: list[Arrival]) -> Iterator[tuple[str, int]]:
+    for arrival in arrivals:
+        if arrival.span.backlog and len(times := arrival.parcel["time"].drop_null()):
+            yield arrival.span.partition, int(np.median(times.cast(pa.int64()).to_numpy())) // 10**6

@@ -1,0 +1,1 @@
+"""Wires the roles together and supervises them."""

@@ -1,0 +1,76 @@
+"""The numbered sequence of tagged batches. Its tail stays in Redis until the learner and archiver are past it."""
+
+import struct
+from collections.abc import Sequence
+from dataclasses import dataclass
+from threading import Lock
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from topicstream.store.state import FencedError, Head, State
+from topicstream.store.tables import from_bytes, to_bytes
+
+
+@dataclass(frozen=True)
+class Contents:
+    rows: pa.Table  # as in `schemas.JOURNAL`
+    rejected: pa.Table  # as in `document.REJECTED`
+    superseded: NDArray[np.int64]  # the positions of earlier rows that this batch replaces or deletes
+
+    def encode(self) -> dict[str, bytes | memoryview]:
+        superseded = self.superseded.astype("<i8").tobytes()
+        return {"rows": to_bytes(self.rows), "rejected": to_bytes(self.rejected), "superseded": superseded}
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A committed batch. Its rows have a `position` in the stream, and its rejected records a `number`."""
+
+    batch: int
+    rows: pa.Table
+    rejected: pa.Table
+    superseded: NDArray[np.int64]
+    end_bytes: int
+
+    @classmethod
+    def placed(cls, place: Sequence[int], contents: Contents) -> "Entry":
+        batch, first_row, first_rejected, end_bytes = place
+        rows = contents.rows.append_column("position", [np.arange(len(contents.rows)) + first_row])
+        rejected = contents.rejected.append_column("number", [np.arange(len(contents.rejected)) + first_rejected])
+        return cls(batch, rows, rejected, contents.superseded, end_bytes)
+
+
+class TrimmedError(FencedError):
+    """The batch has left Redis since the head was read."""
+
+
+class Journal:
+    """Keeps what it has read, so that the roles in one process share one copy of each batch."""
+
+    def __init__(self, state: State) -> None:
+        self._state = state
+        self._entries: dict[int, Entry] = {}
+        self._lock = Lock()
+
+    def remember(self, place: Sequence[int], contents: Contents) -> Entry:
+        entry = Entry.placed(place, contents)
+        with self._lock:
+            self._entries[entry.batch] = entry
+        return entry
+
+    def entry(self, batch: int) -> Entry:
+        if entry := self._entries.get(batch):
+            return entry
+        fields = self._state.call("HGETALL", f"{self._state.prefix}journal:{batch}")
+        if not fields:
+            raise TrimmedError(f"Batch {batch} has left the journal.")
+        superseded = np.frombuffer(fields[b"superseded"], "<i8")
+        contents = Contents(from_bytes(fields[b"rows"]), from_bytes(fields[b"rejected"]), superseded)
+        return self.remember(struct.unpack("<4Q", fields[b"place"]), contents)
+
+    def forget_passed(self, head: Head) -> None:
+        passed = min(head.archived_bytes, max(head.learning_bytes, head.learned_bytes))
+        with self._lock:
+            self._entries = {batch: entry for batch, entry in self._entries.items() if entry.end_bytes > passed}

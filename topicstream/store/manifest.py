@@ -1,0 +1,59 @@
+"""The list of the archive's files. It lives in Redis, and only the archiver changes it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import orjson
+
+
+@dataclass(frozen=True)
+class Segment:
+    """A run of the stream, as immutable Parquet files."""
+
+    name: str  # of its files in documents/ and rejected/
+    tags: str  # of its files in tags/ and counts/, which a retag replaces
+    rows: int
+    bytes: int  # in memory
+    last_position: int  # of its rows; -1 if it has none
+    last_rejected: int  # the same, for its rejected records
+    superseded: tuple[int, ...] = ()  # rows that were replaced or deleted, and wait to be erased
+
+    def files(self) -> list[str]:
+        documents = [f"documents/{self.name}", *tag_files(self.tags)] if self.rows else []
+        return documents + ([f"rejected/{self.name}"] if self.last_rejected >= 0 else [])
+
+
+def tag_files(name: str) -> list[str]:
+    return [f"tags/{name}", f"counts/{name}"]
+
+
+@dataclass(frozen=True)
+class Retag:
+    """A new generation of tags in the making."""
+
+    request: int
+    model_version: int
+    model_file: str  # a copy of the model, so that the same one carries on after a restart
+    new_tags: Mapping[str, str | None]  # for each segment's name; None until they are written
+
+    def files(self) -> list[str]:
+        return [self.model_file, *(file for name in self.new_tags.values() if name for file in tag_files(name))]
+
+
+@dataclass(frozen=True)
+class Manifest:
+    batches: int = 0  # the journal is archived through this batch
+    segments: tuple[Segment, ...] = ()
+    retag: Retag | None = None
+
+    def files(self) -> set[str]:
+        return {file for segment in self.segments for file in segment.files()}
+
+    def encode(self) -> bytes:
+        return orjson.dumps(self)
+
+    @classmethod
+    def decode(cls, data: bytes) -> "Manifest":
+        stored = orjson.loads(data)
+        segments = tuple(Segment(**entry | {"superseded": tuple(entry["superseded"])}) for entry in stored["segments"])
+        return cls(stored["batches"], segments, stored["retag"] and Retag(**stored["retag"]))

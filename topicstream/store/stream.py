@@ -1,0 +1,83 @@
+"""One stream's stores, opened together."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeVar
+
+import orjson
+
+from topicstream.errors import FormatError, InputError
+from topicstream.intervals import Interval
+from topicstream.settings import DEFAULT_BUCKET, StoreSettings
+from topicstream.store.archive import Archive, sync
+from topicstream.store.connect import connect
+from topicstream.store.journal import Journal, TrimmedError
+from topicstream.store.lease import new_token
+from topicstream.store.log import Log
+from topicstream.store.models import Models
+from topicstream.store.snapshot import Snapshot
+from topicstream.store.state import FORMAT, State
+
+Answer = TypeVar("Answer")
+
+
+class Stream:
+    def __init__(self, state: State, log: Log, folder: Path) -> None:
+        self.state = state
+        self.log = log
+        self.journal = Journal(state)
+        self.archive = Archive(folder, state)
+        self.models = Models(state)
+
+    @property
+    def bucket_name(self) -> str:
+        """The default until a consumer has fixed it."""
+        return self.state.fields("about").get("bucket", DEFAULT_BUCKET)
+
+    def query(self, question: Callable[[Snapshot], Answer]) -> Answer:
+        """Asks again if the archiver replaces something that the question was reading."""
+        while True:
+            head = self.state.head()
+            try:
+                self.journal.forget_passed(head)
+                manifest = self.archive.manifest(head)
+                tail = [self.journal.entry(batch) for batch in range(manifest.batches + 1, head.batches + 1)]
+                return question(Snapshot(head, manifest, tail, self.archive, Interval.parse(self.bucket_name)))
+            except (TrimmedError, FileNotFoundError) as error:
+                if self.state.head().manifest_version == head.manifest_version:
+                    raise FormatError(f"Part of the archive in {self.archive.folder} is missing: {error}") from None
+
+
+@contextmanager
+def open_stream(settings: StoreSettings, *, create: bool = True) -> Iterator[Stream]:
+    folder = settings.data / "archive" / settings.stream
+    if not (create or folder.exists()):
+        raise InputError(f"There is no stream {settings.stream!r} in {settings.data}. Check --data and --stream.")
+    with connect(settings) as (state, log):
+        _match(state, folder)
+        yield Stream(state, log, folder)
+
+
+def _match(state: State, folder: Path) -> None:
+    """Redis and the folder carry one identity. Else the archiver would take another stream's files for litter."""
+    marker = folder / "stream.json"
+    if not marker.exists() and not state.head().manifest_version:
+        folder.mkdir(parents=True, exist_ok=True)
+        state.call("HSETNX", state.prefix + "about", "identity", new_token())
+        draft = folder / f"{new_token()}.staged"
+        draft.write_bytes(orjson.dumps({"format": FORMAT, "identity": state.fields("about")["identity"]}))
+        sync(draft)
+        draft.replace(marker)
+    if not marker.exists():
+        raise InputError(f"This stream's archive is not in {folder}. Give the --data that its other roles use.")
+    stored = orjson.loads(marker.read_bytes())
+    if stored["format"] > FORMAT:
+        raise FormatError(
+            f"{folder} has format {stored['format']}, and this version reads {FORMAT}. Upgrade topicstream."
+        )
+    if stored["identity"] != state.fields("about").get("identity"):
+        raise InputError(
+            f"The archive in {folder} belongs to another Redis, or Redis has lost its data. "
+            "Give the --redis that it was made with, or a new --data or --stream."
+        )

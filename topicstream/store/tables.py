@@ -1,0 +1,31 @@
+"""Small helpers for Arrow tables."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pyarrow as pa
+
+
+def to_bytes(table: pa.Table, *, compression: str | None = None) -> memoryview:
+    sink = pa.BufferOutputStream()
+    options = pa.ipc.IpcWriteOptions(compression=compression, use_threads=False)
+    with pa.ipc.new_stream(sink, table.schema, options=options) as writer:
+        writer.write_table(table.combine_chunks())
+    return memoryview(sink.getvalue()).cast("B")
+
+
+def from_bytes(data: bytes) -> pa.Table:
+    return pa.ipc.open_stream(data, options=pa.ipc.IpcReadOptions(use_threads=False)).read_all()
+
+
+def with_schema(columns: Mapping[str, Any], schema: pa.Schema) -> pa.Table:
+    """A table of the schema's columns; those not given are null."""
+    rows = len(next(iter(columns.values())))
+    arrays = [columns[field.name] if field.name in columns else pa.nulls(rows, field.type) for field in schema]
+    return pa.Table.from_arrays(arrays, schema=schema)
+
+
+def replacing(table: pa.Table, **columns: Any) -> pa.Table:
+    for name, column in columns.items():
+        table = table.set_column(table.schema.get_field_index(name), name, column)
+    return table
