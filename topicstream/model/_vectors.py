@@ -4,6 +4,7 @@ A row of topics is too short for LLVM's loop vectoriser, whose alias checks and 
 work. LLVM lowers these vectors to whatever the processor has: AVX-512, AVX2 or NEON.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -14,6 +15,11 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+Doubles = NDArray[np.float64]
+Ints = NDArray[np.int32]
+Indices = NDArray[np.intp]
 
 LANES = 16
 _IR_VECTOR = ir.VectorType(ir.FloatType(), LANES)
@@ -35,10 +41,10 @@ def padded(topics: int) -> int:
     return -(-topics // LANES) * LANES
 
 
-def aligned_zeros(*shape: int) -> NDArray[np.float32]:
-    """Zeros that start on a cache line, so that no vector straddles two."""
-    size = int(np.prod(shape))
-    buffer = np.zeros(size + LANES, np.float32)
+def aligned(*shape: int, allocate: Callable[..., Floats] = np.zeros) -> Floats:
+    """An array that starts on a cache line, so that no vector straddles two."""
+    size = math.prod(shape)
+    buffer = allocate(size + LANES, np.float32)
     start = -buffer.ctypes.data // 4 % LANES
     return buffer[start : start + size].reshape(shape)
 
@@ -102,6 +108,43 @@ def maximum(_: Any, left: Any, right: Any) -> Any:
     return _VECTOR(_VECTOR, _VECTOR), lambda c, builder, s, a: _call(
         builder, f"llvm.maxnum.v{LANES}f32", _IR_VECTOR, *a
     )
+
+
+@_intrinsic
+def minimum(_: Any, left: Any, right: Any) -> Any:
+    return _VECTOR(_VECTOR, _VECTOR), lambda c, builder, s, a: _call(
+        builder, f"llvm.minnum.v{LANES}f32", _IR_VECTOR, *a
+    )
+
+
+@_intrinsic
+def square_root(_: Any, vector: Any) -> Any:
+    return _VECTOR(_VECTOR), lambda c, builder, s, a: _call(builder, f"llvm.sqrt.v{LANES}f32", _IR_VECTOR, *a)
+
+
+@_intrinsic
+def running_sum(_: Any, vector: Any) -> Any:
+    """Each lane plus all the lanes before it."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        total = arguments[0]
+        for shift in (1, 2, 4, 8):
+            lanes = ir.VectorType(_IR_INDEX, LANES)([LANES + lane - shift for lane in range(LANES)])
+            total = builder.fadd(total, builder.shuffle_vector(_IR_VECTOR(None), total, lanes))
+        return total
+
+    return _VECTOR(_VECTOR), generate
+
+
+@_intrinsic
+def count_below(_: Any, vector: Any, limits: Any) -> Any:
+    """How many lanes are less than their limit."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        bits = builder.bitcast(builder.fcmp_ordered("<", *arguments), ir.IntType(LANES))
+        return builder.zext(builder.ctpop(bits), context.get_value_type(types.intp))
+
+    return types.intp(_VECTOR, _VECTOR), generate
 
 
 def _define(symbol: Any, instruction: str) -> None:

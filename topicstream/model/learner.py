@@ -1,141 +1,241 @@
-"""Learns topics from a stream of word counts."""
+"""Learns topics from a stream of word counts. docs/learner.md explains the method."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any, Literal, Self
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Self
 
 import numpy as np
 import scipy.sparse as sp
 from numpy.typing import ArrayLike, NDArray
 
-from topicstream.errors import NotFoundError
-from topicstream.model._steps import PIECE, Floats, Ints, e_step, m_step
-from topicstream.model._vectors import aligned_zeros, padded
+from topicstream.errors import InputError, NotFoundError
+from topicstream.kernels import on_every_core
+from topicstream.model import _fitting, _state
+from topicstream.model._bags import LONGEST, Bags, no_sightings, tame
+from topicstream.model._life_cycle import LifeCycle
+from topicstream.model._lineage import TopicEvent
+from topicstream.model._steps import Inference, e_step
+from topicstream.model._topics import BATCH_CELLS, STEADY, Topics
+from topicstream.model._vectors import Floats, Indices, Ints, aligned
 
-WARM_UP_TOKENS = 200_000
+__all__ = ["MOST_TOPICS", "WARM_UP_TOKENS", "Learner", "TopicEvent"]
 
-
-@dataclass(frozen=True)
-class TopicEvent:
-    """`related` is the parent of a topic born, the target of one merged, or the successor of one retired.
-
-    `rows` and `weights` are the topic's top words at that moment, with their probabilities.
-    """
-
-    kind: Literal["born", "merged", "retired"]
-    topic: int
-    related: int | None
-    documents: int
-    rows: tuple[int, ...] = field(default=(), repr=False)
-    weights: tuple[float, ...] = field(default=(), repr=False)
+WARM_UP_TOKENS = 500_000
+"""A learner is young until it has been given this many tokens."""
+MOST_TOPICS = 10_000
+_REFIT_GROWTH = 1.5
 
 
 class Learner:
+    """Online LDA with a life cycle for its topics. At most `topics` live at once; `half_life` is in documents.
+
+    The columns of every result follow `topic_ids`. Reading is safe from many threads, while none is learning.
+    """
+
     def __init__(self, topics: int, words: int, *, half_life: int = 1_000_000, seed: int = 0) -> None:
-        self.topics, self.words, self.half_life, self.seed = topics, words, half_life, seed
-        self.documents = self._tokens = self._steps = 0
-        self._counts = aligned_zeros(words, padded(topics))
-        self._ids = np.arange(topics, dtype=np.int32)
-        self._events: list[TopicEvent] = []
-        self._seeds: list[list[int]] = []
-        self._waiting: list[sp.csr_matrix] = []
+        if not 1 <= topics <= MOST_TOPICS:
+            raise InputError(f"The number of topics must be from 1 to {MOST_TOPICS:,}, not {topics}.")
+        if half_life < 1 or seed < 0:
+            raise InputError(f"The half-life must be 1 or more and the seed 0 or more, not {half_life} and {seed}.")
+        self.half_life, self.seed = half_life, seed
+        self.documents = 0
+        self.young = True
+        self._topics = Topics(topics, words)
+        self._life = LifeCycle(self._topics.width)
+        self._sightings = no_sightings()
+        self._waiting: list[Bags] = []
+        self._waiting_size = 0  # cells and rows
+        self._sample = Bags.join([])  # what a young learner has learned so far
+        self._tokens = self._fitted_tokens = 0.0  # given while young, and in the last fit from scratch
 
     @property
-    def young(self) -> bool:
-        return self._tokens < WARM_UP_TOKENS
+    def topics(self) -> int:
+        return self._topics.most
+
+    @property
+    def words(self) -> int:
+        return self._topics.words
 
     @property
     def topic_ids(self) -> Ints:
-        return self._ids[self._ids >= 0]
+        """Ascending. Until there is a word to learn, they are the ids that the first topics will get."""
+        slots = self._slots()
+        return self._life.lineage.ids[slots] if self._life.lineage.next_id else slots.astype(np.int32)
 
     @property
     def prior(self) -> Floats:
-        return np.full(len(self.topic_ids), 0.04, np.float32)
-
-    @property
-    def word_topic(self) -> Floats:
-        return self._counts[: self.words, np.flatnonzero(self._ids >= 0)]
+        return self._topics.factors(self._topics.live, STEADY).prior[self._slots()]
 
     @property
     def topic_totals(self) -> Floats:
-        return np.asarray(self.word_topic.sum(0))
+        return self._topics.totals[self._slots()].astype(np.float32)
+
+    @property
+    def word_topic(self) -> Floats:
+        """[words, topics]: expected counts, as a copy."""
+        slots = self._slots()
+        counts = self._topics.counts[: self.words].take(slots, 1)
+        counts *= self._topics.scales[slots].astype(np.float32)
+        return counts
 
     def grow(self, words: int) -> None:
-        if words > len(self._counts):
-            old, self._counts = self._counts, aligned_zeros(words * 3 // 2, self._counts.shape[1])
-            self._counts[: len(old)] = old
-        self.words = max(words, self.words)
+        self._topics.grow(words)
 
     def clear_words(self, rows: ArrayLike) -> None:
-        self.flush()
-        self._counts[np.asarray(rows, np.intp)] = 0
+        """Forgets these rows everywhere, so that other words can have them."""
+        cleared = np.unique(np.asarray(rows, np.intp))
+        self._topics.clear_words(cleared)
+        self._life.lineage.clear_words(cleared)
+        self._sample = self._sample.without(cleared)
+        self._fitted_tokens = min(self._fitted_tokens, self._sample.tokens)
+        self._wait_for([Bags.join(self._waiting).without(cleared)])
 
     def set_seeds(self, groups: Sequence[Sequence[int]]) -> None:
-        self._seeds = [list(group) for group in groups]
+        """Gives each group of rows a topic that keeps those words near its head. Their ids are 0, 1, 2…"""
+        seeds = [(row, slot) for slot, group in enumerate(groups) for row in sorted(set(group))]
+        if len(groups) > self.topics:
+            raise InputError(f"There are {len(groups)} groups of seed words but {self.topics} topics. Ask for more.")
+        if self._life.lineage.next_id or not all(0 <= row < self.words for row, _ in seeds):
+            raise InputError("Seed words must be in the vocabulary, and be set before learning begins.")
+        self._topics.seeds = np.array(seeds, np.intp).reshape(-1, 2).T.copy()
 
     def partial_fit(self, counts: sp.csr_matrix) -> None:
-        self.documents += counts.shape[0]
-        self._tokens += int(counts.data.sum())
-        self._learn(counts, 5 if self.young else 1)
+        """Learns each whole minibatch, and keeps the rest for the next call or `flush`."""
+        self._life.watcher.prepare()  # now, rather than as a stall in mid-stream
+        bags = tame(Bags.of(counts, self.words), self._sightings)
+        self._waiting.append(bags)
+        self._waiting_size += len(bags.words) + len(bags)
+        self.documents += len(bags)
+        if self.young:
+            self._tokens += bags.tokens
+            if self._tokens >= WARM_UP_TOKENS or self.documents >= self.half_life:
+                self._grow_up()
+        if not self.young and self._waiting_size >= BATCH_CELLS:
+            *whole, last = Bags.join(self._waiting).batches(BATCH_CELLS)
+            self._wait_for([last])
+            for batch in whole:
+                self._learn(batch)
 
     def flush(self) -> None:
-        pass
+        """Learns whatever is waiting. A young learner starts afresh each time its sample has grown by half."""
+        waiting = Bags.join(self._waiting)
+        self._wait_for([])
+        if self.young:
+            self._sample = Bags.join([self._sample, waiting])
+            if self._sample.tokens > self._fitted_tokens * _REFIT_GROWTH:
+                self._refit(self._sample, _fitting.thorough)
+                return
+        for batch in waiting.batches(BATCH_CELLS):
+            self._learn(batch)
 
     def fit(self, counts: sp.csr_matrix) -> None:
-        self._counts[:] = 0
-        self._steps, self.documents, self._tokens = 0, counts.shape[0], int(counts.data.sum())
-        self._learn(counts, 10)
-
-    def _learn(self, counts: sp.csr_matrix, passes: int) -> None:
-        rng = np.random.default_rng([self.seed, self._steps])
-        fresh = np.unique(counts.indices)
-        fresh = fresh[self._counts[fresh].sum(1) == 0]
-        self._counts[fresh, : self.topics] = rng.random((len(fresh), self.topics), np.float32) * 0.05
-        for _ in range(passes):
-            for start in range(0, counts.shape[0], 500):
-                batch = counts[start : start + 500]
-                shares = self._infer(batch, True)[1]
-                self._steps += 1
-                self._counts *= np.float32(0.9 if passes > 1 else 0.99)
-                m_step(self._counts, batch.indices, shares, np.float32(1))
-                for slot, rows in enumerate(self._seeds):
-                    self._counts[rows, slot] = self._counts[:, slot].max()
-
-    def _infer(self, counts: sp.csr_matrix, keep: bool) -> tuple[Floats, Floats]:
-        width, live = self._counts.shape[1], np.flatnonzero(self._ids >= 0)
-        inverse, prior = aligned_zeros(width), aligned_zeros(width)
-        inverse[live], prior[live] = 1 / (self.topic_totals + 0.01 * self.words), self.prior
-        shares, mixes = aligned_zeros(counts.nnz if keep else PIECE, width), aligned_zeros(counts.shape[0], width)
-        arguments = counts.indptr, counts.indices, counts.data, 4, aligned_zeros(PIECE, width), shares, keep, mixes
-        e_step(self._counts, np.float32(0.01), inverse, prior, *arguments)
-        return mixes, shares
+        """Starts afresh and finds the best topics that it can."""
+        given = Bags.of(counts, self.words)
+        self._sightings = no_sightings()
+        # A corpus of long documents is not thinned as an outlier would be.
+        typical = np.median(given.sums(given.repeats)) if len(given) > 2 else 0
+        bags = tame(given, self._sightings, np.clip(10 * typical, LONGEST, 25 * LONGEST))
+        self._wait_for([])
+        self.documents, self._tokens = len(bags), bags.tokens
+        self.young = bags.tokens < WARM_UP_TOKENS and (len(bags) < self.half_life or not bags.tokens)
+        self._sample = bags if self.young else Bags.join([])
+        if bags.tokens:
+            self._refit(bags, _fitting.thorough)
 
     def transform(self, counts: sp.csr_matrix) -> Floats:
-        return self._infer(counts, False)[0][:, np.flatnonzero(self._ids >= 0)]
+        """[documents, topics]: how many of each document's tokens each topic is expected to have."""
+        slots = self._slots()
+        return np.concatenate([one.mixes.take(slots, 1) for one in self._infer(counts, False)])
 
     def explain(self, counts: sp.csr_matrix) -> Floats:
-        return np.asarray(self._infer(counts, True)[1][:, np.flatnonzero(self._ids >= 0)] / counts.data[:, None])
+        """[cells, topics]: how each stored count divides among the topics. Rows sum to 1."""
+        slots = self._slots()
+        shares = np.concatenate([one.shares.take(slots, 1) for one in self._infer(counts, True)])
+        return np.asarray(shares / np.maximum(shares.sum(1, keepdims=True), np.float32(1e-30)))
+
+    def log_likelihood(self, counts: sp.csr_matrix) -> float:
+        """Predicts each distinct word of a document from those before it."""
+        parts = [one.bags.repeats * np.log(one.chances) for one in self._infer(counts, False)]
+        return float(np.concatenate(parts).sum(dtype=float))
 
     def take_events(self) -> list[TopicEvent]:
-        events, self._events = self._events, []
+        events, self._life.lineage.events = self._life.lineage.events, []
         return events
 
     def merge(self, topic: int, into: int) -> None:
-        if topic == into or not {topic, into} <= set(self.topic_ids.tolist()):
-            raise NotFoundError(f"Topics {topic} and {into} are not two live topics.")
-        source, target = (self._ids.tolist().index(one) for one in (topic, into))
-        self._counts[:, target] += self._counts[:, source]
-        self._counts[:, source], self._ids[source] = 0, -1
-        self._events.append(TopicEvent("merged", topic, into, self.documents))
+        """Merges by hand, by id."""
+        lineage = self._life.lineage
+        for one in (topic, into):
+            if one < 0 or one not in lineage.ids:
+                raise NotFoundError(f"There is no live topic {one}.")
+        if topic == into:
+            raise InputError(f"Topic {topic} cannot be merged into itself.")
+        lineage.documents = self.documents
+        self._life.merge(self._topics, *(lineage.ids.tolist().index(one) for one in (topic, into)))
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
-        numbers = [self.topics, self.half_life, self.seed, self.documents, self._tokens, self._steps]
-        return {"counts": self._counts[: self.words].copy(), "ids": self._ids.copy(), "numbers": np.array(numbers)}
+        """A copy of the whole state. Tagging needs none of the arrays whose names start with `learning/`."""
+        arrays = _state.save(self._topics, self._life)
+        arrays["progress"] = np.array([self.half_life, self.seed, self.documents, self.young], np.int64)
+        arrays["learning/tokens"] = np.array([self._tokens, self._fitted_tokens])
+        arrays["learning/sightings"] = self._sightings.copy()
+        return arrays | _state.save_bags("sample", [self._sample]) | _state.save_bags("waiting", self._waiting)
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> Self:
-        topics, half_life, seed, *progress = arrays["numbers"].tolist()
-        self = cls(topics, len(arrays["counts"]), half_life=half_life, seed=seed)
-        self.documents, self._tokens, self._steps = progress
-        self._counts[:], self._ids[:] = arrays["counts"], arrays["ids"]
+        with _state.damage_reported():
+            half_life, seed, documents, young = arrays["progress"].tolist()
+            self = cls(int(arrays["limits"][0]), 0, half_life=half_life, seed=seed)
+            self._topics, self._life = _state.load(arrays)
+            self.documents, self.young = documents, bool(young)
+            if "learning/tokens" in arrays:
+                self._tokens, self._fitted_tokens = arrays["learning/tokens"].tolist()
+                self._sightings[:] = arrays["learning/sightings"]
+                self._sample = _state.load_bags("sample", arrays, self.words)
+                self._wait_for([_state.load_bags("waiting", arrays, self.words)])
+            elif self._life.lineage.next_id:
+                self.young = False  # with its sample gone, a fresh start would lose the topics
         return self
+
+    def _slots(self) -> Indices:
+        slots = np.flatnonzero(self._topics.live)
+        return slots[np.argsort(self._life.lineage.ids[slots], kind="stable")]
+
+    def _infer(self, counts: sp.csr_matrix, keep_shares: bool) -> list[Inference]:
+        topics = self._topics
+        factors = topics.factors(topics.live, STEADY)
+
+        def infer(bags: Bags) -> Inference:
+            shares = aligned(len(bags.words) + 1, topics.width) if keep_shares else None
+            return e_step(topics.counts, factors, bags, STEADY.sweeps, shares)
+
+        return on_every_core(infer, topics.split(Bags.of(counts, self.words)))
+
+    def _wait_for(self, waiting: list[Bags]) -> None:
+        self._waiting, self._waiting_size = waiting, sum(len(bags.words) + len(bags) for bags in waiting)
+
+    def _refit(self, bags: Bags, method: Callable[[Topics, Bags, np.random.Generator], None]) -> None:
+        topics = Topics(self.topics, self.words)
+        topics.seeds = self._topics.seeds
+        method(topics, bags, np.random.default_rng(self.seed))
+        self._life.lineage.documents = self.documents
+        self._life.adopt(topics)
+        self._topics, self._fitted_tokens = topics, bags.tokens
+
+    def _grow_up(self) -> None:
+        """Starts afresh from the full sample, so that the result owes nothing to how it arrived."""
+        bags = Bags.join([self._sample, *self._waiting])
+        lengths = bags.sums(bags.repeats).cumsum()
+        end = min(int(lengths.searchsorted(WARM_UP_TOKENS)) + 1, len(bags))
+        if bags.tokens:
+            # A short half-life ends youth early, with a sample too small for one pass.
+            self._refit(bags.between(0, end), _fitting.rough if self._tokens >= WARM_UP_TOKENS else _fitting.thorough)
+        self.young, self._tokens, self._sample = not bags.tokens, 0, Bags.join([])
+        self._wait_for([bags.between(end, len(bags))])
+
+    def _learn(self, bags: Bags) -> None:
+        self._life.lineage.documents = self.documents
+        if len(bags.words) and self.young:
+            self._topics.step(bags, STEADY)
+        elif len(bags.words):
+            self._life.learn(self._topics, bags)
+        self._topics.fade(0.5 ** min(len(bags) / self.half_life, 20))

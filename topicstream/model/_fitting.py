@@ -1,0 +1,61 @@
+"""Finds topics from scratch in documents that are all at hand."""
+
+import numpy as np
+
+from topicstream.model import _gibbs
+from topicstream.model._bags import Bags
+from topicstream.model._topics import BATCH_CELLS, STEADY, Recipe, Topics
+
+ROUGH = Recipe(sweeps=3, background=0.25, haste=6)
+THOROUGH = Recipe(sweeps=3, background=0.15, haste=6)
+PASSES = 4
+_ROUGH_WEIGHT = 0.2
+_LEAST_BATCHES = 16
+_LEAST_STEPS = 200
+_TOKENS_A_TOPIC = 40
+"""A handful of posts gets a handful of topics."""
+
+
+def rough(topics: Topics, bags: Bags, rng: np.random.Generator) -> None:
+    """The start of a stream: one hasty pass to find topics, and a steady one that outweighs it."""
+    _descend(topics, bags, rng, ROUGH, passes=1, least_steps=0)
+    _discount(topics, _ROUGH_WEIGHT)
+    for batch in bags.batches(BATCH_CELLS):
+        topics.step(batch, STEADY)
+
+
+def thorough(topics: Topics, bags: Bags, rng: np.random.Generator) -> None:
+    """Several shuffled passes, then Gibbs sampling if the counts are whole numbers."""
+    bags = bags.take(rng.permutation(len(bags)))
+    _descend(topics, bags, rng, THOROUGH, PASSES, _LEAST_STEPS)
+    if (bags.repeats == np.rint(bags.repeats)).all():
+        _gibbs.polish(topics, bags, rng)
+
+
+def _descend(
+    topics: Topics, bags: Bags, rng: np.random.Generator, recipe: Recipe, passes: int, least_steps: int
+) -> None:
+    """Online steps from noise, over the documents again and again. `topics` must be empty."""
+    opened = min(topics.most, max(2, int(bags.tokens) // _TOKENS_A_TOPIC, len(bags) // 2))
+    topics.live[opened:] = False
+    topics.live[topics.seeds[1]] = True
+    batches = list(bags.batches(min(BATCH_CELLS, len(bags.words) // _LEAST_BATCHES + 1)))
+    frequencies = np.bincount(bags.words)
+    rows = np.flatnonzero(frequencies)
+    noise = rng.random((len(rows), topics.width), np.float32)
+    noise *= (frequencies[rows, None] * (2 / len(batches) / opened)).astype(np.float32)
+    noise *= topics.live
+    topics.counts[rows] = noise
+    topics.totals = noise.sum(0).astype(float)
+    topics.ages = topics.totals.copy()
+    topics.pin_seeds()
+    for _ in range(max(passes, least_steps // len(batches))):
+        for batch in batches:
+            topics.step(batch, recipe)
+            # A document that comes round again is no new evidence.
+            _discount(topics, bags.tokens / max(topics.totals.sum(), bags.tokens))
+
+
+def _discount(topics: Topics, kept: float) -> None:
+    topics.fade(kept)
+    topics.ages *= kept
