@@ -17,6 +17,7 @@ Result = dict[str, Any]
 
 DIGITS = 6  # about all that a float32 holds
 EXPLAINING_WORDS = 5
+MIN_EXPLAINING_SHARE = 0.1  # of the first word's
 
 
 def tag_results(tags: Tags, labels: Mapping[int, str], counts: WordCounts, rows: Ints) -> list[Result]:
@@ -48,6 +49,6 @@ def add_explanations(results: list[Result], matrix: sp.csr_matrix, learner: Lear
         for tag in result["topics"]:
             shares = expected[:, columns[tag["id"]]] / expected[:, columns[tag["id"]]].sum()
             top = np.argsort(-shares, kind="stable")[:EXPLAINING_WORDS]
-            top = top[shares[top] >= min(0.01, shares.max())]
+            top = top[shares[top] >= MIN_EXPLAINING_SHARE * shares.max()]
             pairs = zip(words.take(document.indices[top]).to_pylist(), shares[top].tolist(), strict=True)
             tag["words"] = [{"word": word, "weight": round(share, DIGITS)} for word, share in pairs]

@@ -19,13 +19,13 @@ from topicstream.model.parameters import parse_seeds, whole
 from topicstream.model.tag_results import Result, add_explanations, tag_results
 from topicstream.model.tags import Tags, heaviest, make_tags
 from topicstream.model.top_words import Word, describe
-from topicstream.model.vocabulary import Floats, Vocabulary
+from topicstream.model.vocabulary import UNKNOWN, Floats, Vocabulary
 from topicstream.settings import ModelSettings
 from topicstream.text.counting import Texts, count_words, text_batches
 from topicstream.text.counts import WordCounts
 from topicstream.text.languages import Language
 from topicstream.text.phrases import Phrases, PhraseSampler, find_phrases, sample
-from topicstream.text.strings import Ints, pack, unpack
+from topicstream.text.strings import Flags, Ints, pack, unpack
 
 BLOCK_CELLS = 2**22  # documents times topics inferred at a time
 FIT_SAMPLE_BYTES = 2**23
@@ -84,6 +84,7 @@ class TopicModel:
         if seeds:
             self._learner.set_seeds([self._vocabulary.rows(pa.array(group)).tolist() for group in self._seeds])
         self._catalogue = Catalogue()
+        self._flushed = True
         self._changed()
 
     def fit(self, texts: Texts, y: object = None) -> Self:
@@ -122,10 +123,12 @@ class TopicModel:
             self._sample(texts)
         matrix = self._observe(counts)
         self._learner.partial_fit(matrix)
+        self._flushed = False
         self._changed()
 
     def flush(self) -> None:
         self._learner.flush()
+        self._flushed = True
         self._changed()
 
     def _sample(self, texts: Texts) -> None:
@@ -145,6 +148,7 @@ class TopicModel:
         """Files the learner's events, whose rows are spelled by `words` if the vocabulary has moved on since."""
         self._topics: dict[int, list[Topic]] = {}
         self._labels: dict[int, str] | None = None
+        self._unlearned: Flags | None = None
         for event in self._learner.take_events():
             spelled = (self._vocabulary.words if words is None else words).take(np.array(event.rows, np.int64))
             top = tuple(map(Word, spelled.to_pylist(), event.weights))
@@ -157,7 +161,16 @@ class TopicModel:
 
     def matrix(self, counts: WordCounts) -> sp.csr_matrix:
         """The counts of the known words, with a column for each of `words_`."""
-        return self._vocabulary.matrix(counts, self._vocabulary.rows(counts.words))
+        return self._vocabulary.matrix(counts, self._rows(counts))
+
+    def _rows(self, counts: WordCounts) -> Ints:
+        rows = self._vocabulary.rows(counts.words)
+        if not self._flushed:  # A word that is only in documents held back would be tagged by the prior alone.
+            if self._unlearned is None:
+                self._unlearned = ~self._learner.word_topic.any(axis=1)
+            known = np.flatnonzero(rows >= 0)
+            rows[known[self._unlearned[rows[known]]]] = UNKNOWN
+        return rows
 
     def transform(self, texts: Texts) -> Floats:
         """Each text's weights over `topic_ids_`. They sum to 1, or are all 0 if no word of the text is known."""
@@ -166,11 +179,11 @@ class TopicModel:
         return _normalised(self._learner.transform(self.matrix(self.count(texts))))
 
     def tag_counts(self, counts: WordCounts) -> Tags:
-        return self._tag(counts, self._vocabulary.rows(counts.words))
+        return self._tag(counts, self._rows(counts))
 
     def _tag(self, counts: WordCounts, rows: Ints) -> Tags:
         if not self.ready:
-            return make_tags([], counts, np.minimum(rows, -1))
+            return make_tags([], counts, np.minimum(rows, UNKNOWN))
         matrix, ids = self._vocabulary.matrix(counts, rows), self.topic_ids_
         step = max(1, BLOCK_CELLS // len(ids))
         blocks = [matrix] if len(counts) <= step else (matrix[at : at + step] for at in range(0, len(counts), step))
@@ -179,7 +192,7 @@ class TopicModel:
     def tag(self, texts: Texts, explain: bool = False) -> list[Result]:
         """Each text's `topics` and `coverage`, or a `reason` for no topics. `explain` adds each topic's `words`."""
         counts = self.count(texts)
-        rows = self._vocabulary.rows(counts.words)
+        rows = self._rows(counts)
         results = tag_results(self._tag(counts, rows), self.labels, counts, rows)
         if explain:
             add_explanations(results, self._vocabulary.matrix(counts, rows), self._learner, self._vocabulary.words)
@@ -284,6 +297,7 @@ class TopicModel:
             model_file.FORMAT_NAME: np.array([model_file.FORMAT]),
             "settings": np.frombuffer(orjson.dumps(self.settings), np.uint8),
             "learning/phrases/rest": np.array([self._sampler.rest, self._sampler.rested]),
+            "flushed": np.array([self._flushed]),
             **pack("phrases", self._phrases.phrases),
             **self._vocabulary.to_arrays(),
             **self._catalogue.to_arrays(),
@@ -296,6 +310,7 @@ class TopicModel:
             self = cls.from_settings(ModelSettings(**orjson.loads(arrays["settings"].tobytes())))
             self._phrases = Phrases(unpack("phrases", arrays))
             self._sampler = PhraseSampler(self._language, *map(int, arrays.get("learning/phrases/rest", ())))
+            self._flushed = bool(arrays["flushed"].item())
             self._vocabulary.restore(arrays)
             self._catalogue.restore(arrays)
             self._learner = Learner.from_arrays(
