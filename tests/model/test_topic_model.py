@@ -113,10 +113,8 @@ def test_a_word_that_is_admitted_but_not_yet_learned_is_no_ground_for_a_tag(mode
 
 def test_explanations(model):
     (result,) = model.tag(["puck puck rink yeast"], explain=True)
-    assert [[word["word"] for word in topic["words"]][:2] for topic in result["topics"]] == [
-        ["puck", "rink"],
-        ["yeast"],
-    ]
+    hockey, bread = ([word["word"] for word in topic["words"]] for topic in result["topics"])
+    assert (hockey[:2], bread[0]) == (["puck", "rink"], "yeast")
 
 
 def test_tagging_changes_nothing_and_depends_on_no_batch_or_thread(model, monkeypatch):

@@ -196,7 +196,8 @@ def _scan(
             if not is_plain:
                 kind, at = _character(data, start, end, kinds)
                 if kind < DIGIT:
-                    joins = kind == NEWLINE or (kind == HYPHEN and data[at] > 32)
+                    # A wrapped line goes on at the margin: an indented one is a new paragraph or a table's row.
+                    joins = (kind == NEWLINE or kind == HYPHEN) and at < end and data[at] > 32  # noqa: SIM109
                     distance += 0 if kind == SPACE else 1 if joins else 2
                     continue
                 if kind < KATAKANA:
