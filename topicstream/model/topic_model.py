@@ -167,7 +167,7 @@ class TopicModel:
         rows = self._vocabulary.rows(counts.words)
         if not self._flushed:  # A word that is only in documents held back would be tagged by the prior alone.
             if self._unlearned is None:
-                self._unlearned = ~self._learner.word_topic.any(axis=1)
+                self._unlearned = np.asarray(~self._learner.word_topic.any(axis=1))
             known = np.flatnonzero(rows >= 0)
             rows[known[self._unlearned[rows[known]]]] = UNKNOWN
         return rows
