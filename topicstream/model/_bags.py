@@ -40,8 +40,8 @@ class Bags:
             raise InputError(f"The counts have {counts.shape[1]} columns, but the model has {words} words.")
         return cls(
             counts.indptr.astype(np.int64),
-            np.require(counts.indices[: counts.nnz], np.int32, "CW"),
-            np.require(counts.data[: counts.nnz], np.float32, "CW"),
+            np.require(counts.indices[: counts.nnz], np.int32, ["C", "W"]),
+            np.require(counts.data[: counts.nnz], np.float32, ["C", "W"]),
         )
 
     @classmethod
@@ -142,9 +142,9 @@ def _tame(
                 count = min(its_repeats[i], most)
                 if tokens > longest:
                     # Keeps every nth token, so counts stay whole and the cells are bounded too.
-                    owed += count * longest / tokens
+                    owed += float(count * longest / tokens)
                     count = np.float32(np.floor(owed))
-                    owed -= count
+                    owed -= np.floor(owed)
                 if count > 0:
                     new_words[kept], new_repeats[kept] = its_words[i], count
                     kept += 1

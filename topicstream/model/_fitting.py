@@ -4,10 +4,11 @@ import numpy as np
 
 from topicstream.model import _gibbs
 from topicstream.model._bags import Bags
+from topicstream.model._likeness import plan_merges
 from topicstream.model._topics import BATCH_CELLS, STEADY, Recipe, Topics
 
 ROUGH = Recipe(sweeps=3, background=0.25, haste=6)
-THOROUGH = Recipe(sweeps=3, background=0.15, haste=6)
+THOROUGH = Recipe(sweeps=3, background=0.12, haste=6)
 PASSES = 4
 _ROUGH_WEIGHT = 0.2
 _LEAST_BATCHES = 16
@@ -22,12 +23,14 @@ def rough(topics: Topics, bags: Bags, rng: np.random.Generator) -> None:
     _discount(topics, _ROUGH_WEIGHT)
     for batch in bags.batches(BATCH_CELLS):
         topics.step(batch, STEADY)
+    _merge_down(topics)
 
 
 def thorough(topics: Topics, bags: Bags, rng: np.random.Generator) -> None:
     """Several shuffled passes, then Gibbs sampling if the counts are whole numbers."""
     bags = bags.take(rng.permutation(len(bags)))
     _descend(topics, bags, rng, THOROUGH, PASSES, _LEAST_STEPS)
+    _merge_down(topics)
     if (bags.repeats == np.rint(bags.repeats)).all():
         _gibbs.polish(topics, bags, rng)
 
@@ -35,9 +38,12 @@ def thorough(topics: Topics, bags: Bags, rng: np.random.Generator) -> None:
 def _descend(
     topics: Topics, bags: Bags, rng: np.random.Generator, recipe: Recipe, passes: int, least_steps: int
 ) -> None:
-    """Online steps from noise, over the documents again and again. `topics` must be empty."""
-    opened = min(topics.most, max(2, int(bags.tokens) // _TOKENS_A_TOPIC, len(bags) // 2))
-    topics.live[opened:] = False
+    """Online steps from noise, over the documents again and again. `topics` must be empty.
+
+    The spare slots take part, since two halves of a subject merge more easily than two subjects come apart.
+    """
+    opened = min(topics.width, 2 * topics.most + 2, max(2, int(bags.tokens) // _TOKENS_A_TOPIC, len(bags) // 2))
+    topics.live[:] = np.arange(topics.width) < opened
     topics.live[topics.seeds[1]] = True
     batches = list(bags.batches(min(BATCH_CELLS, len(bags.words) // _LEAST_BATCHES + 1)))
     frequencies = np.bincount(bags.words)
@@ -48,12 +54,29 @@ def _descend(
     topics.counts[rows] = noise
     topics.totals = noise.sum(0).astype(float)
     topics.ages = topics.totals.copy()
-    topics.pin_seeds()
+    _plant_seeds(topics, bags)
     for _ in range(max(passes, least_steps // len(batches))):
         for batch in batches:
             topics.step(batch, recipe)
             # A document that comes round again is no new evidence.
             _discount(topics, bags.tokens / max(topics.totals.sum(), bags.tokens))
+
+
+def _plant_seeds(topics: Topics, bags: Bags) -> None:
+    """Starts each seeded topic from the documents that have its words, so that no other topic takes the subject."""
+    rows, slots = topics.seeds
+    for slot in np.unique(slots):
+        chosen = bags.take(np.flatnonzero(bags.sums(np.isin(bags.words, rows[slots == slot]).astype(np.float32))))
+        amounts = chosen.repeats * (2 * topics.totals[slot] / max(chosen.tokens, 1))
+        topics.add(chosen.words.astype(np.intp), np.full(len(amounts), slot), amounts)
+    topics.pin_seeds()
+
+
+def _merge_down(topics: Topics) -> None:
+    merges = plan_merges(topics, topics.totals)
+    for slot, into, _ in merges:
+        topics.merge(slot, into)
+    topics.close([slot for slot, _, _ in merges])
 
 
 def _discount(topics: Topics, kept: float) -> None:

@@ -47,7 +47,7 @@ def polish(topics: Topics, bags: Bags, rng: np.random.Generator) -> None:
     for sweep in range(SWEEPS):
         word_prior = WORD_PRIOR * (FIRST_WORD_PRIOR / WORD_PRIOR) ** max(0, 1 - sweep / (SWEEPS - AVERAGED))
         prior = (topics.users + 1) * live
-        prior = (prior * (PRIOR_TOKENS / prior.sum())).astype(np.float32)
+        prior = (prior * (min(0.35 * topics.most**0.5, PRIOR_TOKENS) / prior.sum())).astype(np.float32)
         for parts in rounds:
             source, sizes = (counts, totals) if sweep else (average, topics.totals)
             inverses = (live / (sizes + vocabulary * word_prior)).astype(np.float32)
@@ -63,6 +63,7 @@ def polish(topics: Topics, bags: Bags, rng: np.random.Generator) -> None:
     topics.scales[:] = 1 / AVERAGED
     topics.totals = average.sum(0, dtype=float) / AVERAGED
     topics.ages = topics.totals.copy()
+    topics.close(np.flatnonzero(live & (topics.totals == 0) & ~np.isin(np.arange(width), slots)).tolist())
     topics.pin_seeds()
 
 

@@ -10,22 +10,20 @@ import numpy as np
 
 from topicstream.model._bags import Bags
 from topicstream.model._drift import FitWatcher
-from topicstream.model._likeness import cheapest_merges, distances
+from topicstream.model._likeness import plan_merges
 from topicstream.model._lineage import Lineage
 from topicstream.model._steps import Inference
 from topicstream.model._topics import BATCH_CELLS, STEADY, Topics
-from topicstream.model._vectors import Doubles, Floats
+from topicstream.model._vectors import Floats
 
 TRIAL_TOKENS = 2_400
 """A trial lasts this many tokens for each topic."""
-PATIENCE, LONGEST_WAIT = 0.3, 10
+PATIENCE, LONGEST_WAIT = 0.1, 10
 """Without drift, a trial begins once this share of the model is new, or at the latest after this many lengths."""
 PACE = 0.3
 """After drift, the live topics learn at this pace, so that the new subject does not change what they mean."""
 OUTLOOK, URGENT_OUTLOOK = 0.3, 0.6
 """A topic on trial is sized as if it kept growing for this share of the model's memory; longer after drift."""
-NEGLIGIBLE = 0.02
-"""A topic is not worth a slot if merging it costs less than this share of an average topic's size."""
 RELATED = 0.5
 """A topic that gives way to one nearer than this is merged into it. Otherwise it retires."""
 
@@ -60,11 +58,7 @@ class LifeCycle:
             self._end_trial(topics)
 
     def adopt(self, topics: Topics) -> None:
-        """Tidies and names topics that were fitted from scratch."""
-        merges = _plan(topics, topics.totals)
-        for slot, into, _ in merges:
-            topics.merge(slot, into)
-        topics.close([slot for slot, _, _ in merges])
+        """Names topics that were fitted from scratch."""
         self.lineage.hand_over(topics)
         self.watcher, self.drifted = FitWatcher(), False
         self._rest()
@@ -100,7 +94,7 @@ class LifeCycle:
         ids = self.lineage.ids.tolist()
         parents = {slot: ids[self.parents[slot]] for slot in np.flatnonzero(topics.on_trial).tolist()}
         outlook = max(1, (URGENT_OUTLOOK if self.urgent else OUTLOOK) * topics.totals.sum() / _trial_length(topics))
-        merges = _plan(topics, np.where(topics.on_trial, topics.totals * outlook, topics.totals))
+        merges = plan_merges(topics, np.where(topics.on_trial, topics.totals * outlook, topics.totals))
         for slot, into, distance in merges:
             if distance < RELATED or topics.on_trial[slot]:
                 topics.merge(slot, into)
@@ -127,12 +121,3 @@ def _trial_length(topics: Topics) -> int:
 def _infer(topics: Topics, bags: Bags) -> tuple[list[Inference], Floats]:
     inferences = topics.infer(bags, STEADY)
     return inferences, np.log(np.concatenate([inference.chances for inference in inferences]))
-
-
-def _plan(topics: Topics, sizes: Doubles) -> list[tuple[int, int, float]]:
-    slots = np.flatnonzero(topics.live | topics.on_trial)
-    seeded, negligible = np.isin(slots, topics.seeds[1]), NEGLIGIBLE * topics.totals.sum() / topics.most
-    merges = cheapest_merges(
-        distances(topics, slots), sizes[slots], seeded, topics.live[slots], topics.most, negligible
-    )
-    return [(int(slots[loser]), int(slots[winner]), distance) for loser, winner, distance in merges]

@@ -20,8 +20,10 @@ from topicstream.model._vectors import (
 
 HEAD = 20
 _SKETCH_BITS = 11
-_DUPLICATE, _YOUNG_DUPLICATE = 0.1, 0.25
-"""Topics nearer than this are one topic. One on trial has seen few words, which alone sets it apart."""
+_DUPLICATE = 0.1
+"""Topics nearer than this are one topic."""
+_NEGLIGIBLE = 0.02
+"""A topic is not worth a slot if merging it costs less than this share of an average topic's size."""
 
 
 def heads(topics: Topics) -> tuple[Indices, Doubles]:
@@ -44,7 +46,7 @@ def distances(topics: Topics, slots: Indices) -> Doubles:
     return np.asarray(np.maximum(1 - columns.T @ columns / 2**40, 0))
 
 
-def cheapest_merges(
+def _cheapest_merges(
     apart: Doubles,
     sizes: Doubles,
     protected: NDArray[np.bool_],
@@ -61,8 +63,7 @@ def cheapest_merges(
     remaining = np.ones(len(sizes), bool)
 
     def costs_of(these: Indices) -> Doubles:
-        distinct = apart[these] > np.where(senior[these, None] & senior, _DUPLICATE, _YOUNG_DUPLICATE)
-        costs = apart[these] * distinct / (1 / sizes[these, None] + 1 / sizes)
+        costs = apart[these] * (apart[these] > _DUPLICATE) / (1 / sizes[these, None] + 1 / sizes)
         costs[~remaining | protected[these, None] & protected] = np.inf
         costs[np.arange(len(these)), these] = np.inf
         return np.asarray(costs)
@@ -82,6 +83,15 @@ def cheapest_merges(
         costs[loser] = costs[:, loser] = np.inf
         costs[winner] = costs[:, winner] = costs_of(np.array([winner]))[0]
     return merges
+
+
+def plan_merges(topics: Topics, sizes: Doubles) -> list[tuple[int, int, float]]:
+    """`_cheapest_merges` by slot, among the topics that live or are on trial."""
+    slots = np.flatnonzero(topics.live | topics.on_trial)
+    seeded, negligible = np.isin(slots, topics.seeds[1]), _NEGLIGIBLE * topics.totals.sum() / topics.most
+    apart = distances(topics, slots)
+    merges = _cheapest_merges(apart, sizes[slots], seeded, topics.live[slots], topics.most, negligible)
+    return [(int(slots[loser]), int(slots[winner]), distance) for loser, winner, distance in merges]
 
 
 @kernel

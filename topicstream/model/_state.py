@@ -39,7 +39,7 @@ def _fixed_arrays(topics: Topics, life: LifeCycle) -> Arrays:
 def save(topics: Topics, life: LifeCycle) -> Arrays:
     events = json.dumps([astuple(event) for event in life.lineage.events])
     return {name: array.copy() for name, array in _fixed_arrays(topics, life).items()} | {
-        "limits": np.array([topics.most, life.lineage.next_id]),
+        "limits": np.array([topics.most, life.lineage.next_id, life.lineage.documents]),
         "counts": topics.counts[: topics.words].compress(topics.live | topics.on_trial, 1),
         "seeds": topics.seeds.copy(),
         "trial": np.array([life.tokens, life.trying, life.urgent, life.drifted], float),
@@ -50,14 +50,14 @@ def save(topics: Topics, life: LifeCycle) -> Arrays:
 
 
 def load(arrays: Mapping[str, NDArray[Any]]) -> tuple[Topics, LifeCycle]:
-    most, next_id = arrays["limits"].tolist()
+    most, next_id, documents = arrays["limits"].tolist()
     topics = Topics(most, len(arrays["counts"]))
     life = LifeCycle(topics.width)
     for name, array in _fixed_arrays(topics, life).items():
         array[:] = arrays[name]
     topics.counts[:, topics.live | topics.on_trial] = arrays["counts"]
     topics.seeds = arrays["seeds"].astype(np.intp)
-    life.lineage.next_id = next_id
+    life.lineage.next_id, life.lineage.documents = next_id, documents
     life.tokens = float(arrays["trial"][0])
     life.trying, life.urgent, life.drifted = arrays["trial"][1:].astype(bool).tolist()
     if "learning/events" in arrays:
@@ -77,6 +77,8 @@ def load_bags(name: str, arrays: Mapping[str, NDArray[Any]], words: int) -> Bags
     repeats, rows, starts = (arrays[f"learning/{name}_{part}"].copy() for part in ("repeats", "words", "starts"))
     counts = sp.csr_matrix((repeats, rows, starts), (len(starts) - 1, words))
     counts.check_format()  # the kernels check no bounds
+    if counts.nnz != len(rows):
+        raise ValueError(f"the {name} documents are cut short")
     return Bags.of(counts, words)
 
 

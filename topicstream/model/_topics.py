@@ -125,7 +125,7 @@ class Topics:
 
     def seed_shares(self) -> Doubles:
         """The least share of its topic that each seed word has."""
-        return np.minimum(_SEED_SHARE, _ALL_SEEDS_SHARE / np.bincount(self.seeds[1])[self.seeds[1]])
+        return np.asarray(np.minimum(_SEED_SHARE, _ALL_SEEDS_SHARE / np.bincount(self.seeds[1])[self.seeds[1]]))
 
     def pin_seeds(self) -> None:
         if self.seeds.size:

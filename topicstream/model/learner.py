@@ -122,6 +122,7 @@ class Learner:
         if self.young:
             self._sample = Bags.join([self._sample, waiting])
             if self._sample.tokens > self._fitted_tokens * _REFIT_GROWTH:
+                self._life.lineage.documents = self.documents
                 self._refit(self._sample, _fitting.thorough)
                 return
         for batch in waiting.batches(BATCH_CELLS):
@@ -135,7 +136,8 @@ class Learner:
         typical = np.median(given.sums(given.repeats)) if len(given) > 2 else 0
         bags = tame(given, self._sightings, np.clip(10 * typical, LONGEST, 25 * LONGEST))
         self._wait_for([])
-        self.documents, self._tokens = len(bags), bags.tokens
+        self.documents = self._life.lineage.documents = len(bags)
+        self._tokens = bags.tokens
         self.young = bags.tokens < WARM_UP_TOKENS and (len(bags) < self.half_life or not bags.tokens)
         self._sample = bags if self.young else Bags.join([])
         if bags.tokens:
@@ -162,15 +164,15 @@ class Learner:
         return events
 
     def merge(self, topic: int, into: int) -> None:
-        """Merges by hand, by id."""
+        """Merges by hand, by id. This ends youth, since a fresh start would undo it."""
         lineage = self._life.lineage
         for one in (topic, into):
             if one < 0 or one not in lineage.ids:
                 raise NotFoundError(f"There is no live topic {one}.")
         if topic == into:
             raise InputError(f"Topic {topic} cannot be merged into itself.")
-        lineage.documents = self.documents
         self._life.merge(self._topics, *(lineage.ids.tolist().index(one) for one in (topic, into)))
+        self.young, self._sample = False, Bags.join([])
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
         """A copy of the whole state. Tagging needs none of the arrays whose names start with `learning/`."""
@@ -217,7 +219,6 @@ class Learner:
         topics = Topics(self.topics, self.words)
         topics.seeds = self._topics.seeds
         method(topics, bags, np.random.default_rng(self.seed))
-        self._life.lineage.documents = self.documents
         self._life.adopt(topics)
         self._topics, self._fitted_tokens = topics, bags.tokens
 
@@ -226,6 +227,7 @@ class Learner:
         bags = Bags.join([self._sample, *self._waiting])
         lengths = bags.sums(bags.repeats).cumsum()
         end = min(int(lengths.searchsorted(WARM_UP_TOKENS)) + 1, len(bags))
+        self._life.lineage.documents = self.documents - len(bags) + end
         if bags.tokens:
             # A short half-life ends youth early, with a sample too small for one pass.
             self._refit(bags.between(0, end), _fitting.rough if self._tokens >= WARM_UP_TOKENS else _fitting.thorough)
@@ -233,7 +235,7 @@ class Learner:
         self._wait_for([bags.between(end, len(bags))])
 
     def _learn(self, bags: Bags) -> None:
-        self._life.lineage.documents = self.documents
+        self._life.lineage.documents += len(bags)
         if len(bags.words) and self.young:
             self._topics.step(bags, STEADY)
         elif len(bags.words):

@@ -29,6 +29,11 @@ class OnlineLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
     `topic_ids_` says which topic has each column now, and -1 marks a column that is empty.
     """
 
+    _learner: Learner
+    _ids: list[int]
+    _components: Floats | None
+    _stale: bool
+
     def __init__(self, n_components: int = 10, random_state: int | np.random.RandomState | None = None) -> None:
         self.n_components = n_components
         self.random_state = random_state
@@ -37,6 +42,7 @@ class OnlineLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         """Finds the best topics that it can, from scratch."""
         counts = self._start(X)
         self._learner.fit(counts)
+        self._columns()
         return self
 
     def partial_fit(self, X: Any, y: object = None) -> Self:
@@ -99,7 +105,7 @@ class OnlineLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         seed = int(state) if isinstance(state, Integral) else int(check_random_state(state).randint(2**31))
         self._learner = Learner(int(self.n_components), counts.shape[1], seed=seed)
         self._ids = [-1] * self._learner.topics
-        self._components: Floats | None = None
+        self._components = None
         self._stale = True
         return counts
 
