@@ -148,7 +148,8 @@ class Topics:
         self.seeds[1, self.seeds[1] == slot] = into
 
     def close(self, slots: list[int]) -> None:
-        self.counts[: self.words, slots] = 0
+        if slots:
+            self.counts[: self.words] *= np.isin(np.arange(self.width), slots, invert=True).astype(np.float32)
         self.totals[slots] = self.users[slots] = self.ages[slots] = 0
         self.scales[slots] = 1
         self.live[slots] = self.on_trial[slots] = False
