@@ -29,7 +29,7 @@ def test_one_document_an_array_and_ndjson(http):
 def test_bad_records_are_named_and_kept_and_the_rest_go_on(http):
     before = http.settle()
     bad = [{"text": " "}, {"text": "a", "time": "0001-01-01"}, 7, {"text": "x" * (MAX_RECORD_BYTES + 1)}]
-    receipt = http.send([{"text": "mast keel"}, *bad])
+    receipt = http.add([{"text": "mast keel"}, *bad])
     assert receipt["accepted"] == 1
     for index, (refusal, cause) in enumerate(
         zip(receipt["rejected"], ["empty", "time", "object", "8 MiB"], strict=True), 1
@@ -54,7 +54,7 @@ def test_a_body_that_is_not_json_accepts_nothing(http, body):
 
 @pytest.mark.parametrize("id", ["a/b/c", "ü ?#%&", "<script>", "ends/", "line\nbreak"])
 def test_any_id_can_be_read_and_deleted(http, id):
-    http.send({"id": id, "title": "rudder", "votes": [1, {"up": True}]})
+    http.add({"id": id, "title": "rudder", "votes": [1, {"up": True}]})
     http.settle()
     path = f"/v1/documents/{quote(id)}"
     stored = http.json(path)
@@ -68,14 +68,14 @@ def test_any_id_can_be_read_and_deleted(http, id):
 def test_a_document_without_a_time_or_an_id_is_a_duplicate_the_second_time(http):
     before = http.settle()
     for _ in range(2):
-        http.send({"text": "spinnaker, sent twice"})
+        http.add({"text": "spinnaker, sent twice"})
     after = http.settle()
     assert (after["documents"] - before["documents"], after["duplicates"] - before["duplicates"]) == (1, 1)
 
 
 def test_a_thread_rolls_its_posts_up_by_their_length(http):
     texts = [SUBJECTS["chess"], SUBJECTS["chess"], "flour, yeast, dough, oven", "the"]
-    http.send([{"id": f"mixed-{at}", "thread": "forum/mixed", "text": text} for at, text in enumerate(texts)])
+    http.add([{"id": f"mixed-{at}", "thread": "forum/mixed", "text": text} for at, text in enumerate(texts)])
     http.settle()
     thread = http.json("/v1/threads/forum/mixed", limit=3)
     assert (thread["documents"], len(thread["posts"]), thread["next"]) == (4, 3, "3")

@@ -31,7 +31,7 @@ def test_a_range_gives_whole_buckets_in_pages(http):
 
 
 def test_the_open_bucket_is_partial_and_far_dates_disturb_nothing(http):
-    http.send([{"text": "keel", "time": "1450-03-02"}, {"text": "keel"}, {"text": "keel", "time": "2099-01-01"}])
+    http.add([{"text": "keel", "time": "1450-03-02"}, {"text": "keel"}, {"text": "keel", "time": "2099-01-01"}])
     http.settle()
     buckets = http.json("/v1/trends", interval="1y")["buckets"]
     assert [(bucket["documents"], bucket["partial"]) for bucket in buckets] == [

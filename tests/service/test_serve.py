@@ -27,7 +27,7 @@ def test_a_restart_keeps_everything_and_the_same_file_undoes_nothing(tmp_path):
     file, data = write_lines(tmp_path / "posts.jsonl", posts(300)), tmp_path / "data"
     with Server(tmp_path / "log", "serve", file, "--data", data, "--topics", 4, "--bucket", "1d") as server:
         server.http.settle()
-        server.http.send({"id": "post/1", "text": "rook gambit", "updated": "2024-01-01"})
+        server.http.add({"id": "post/1", "text": "rook gambit", "updated": "2024-01-01"})
         server.http.delete("/v1/documents/post/2")
         before = server.http.settle()
         trend = server.http.json("/v1/trends", topic=server.http.tags("rook")[0]["id"])
@@ -77,7 +77,7 @@ def test_tagging_goes_on_while_redis_is_down_and_the_rest_resumes(tmp_path):
         RedisServer(tmp_path / "redis") as redis,
         Server(tmp_path / "log", "serve", "--data", tmp_path, "--redis", redis.url, "--topics", 4) as server,
     ):
-        server.http.send(posts(100))
+        server.http.add(posts(100))
         server.http.settle()
         tags = server.http.tags("rook")
         redis.kill()
@@ -86,7 +86,7 @@ def test_tagging_goes_on_while_redis_is_down_and_the_rest_resumes(tmp_path):
         assert (refused.status_code, server.http.get("/readyz").status_code) == (503, 503)
         assert f"Redis at 127.0.0.1:{redis.port}" in refused.json()["detail"]
         redis.start().wait_until_ready()
-        server.http.send(posts(1, first=100))
+        server.http.add(posts(1, first=100))
         assert server.http.settle()["documents"] == 101
 
 

@@ -33,7 +33,7 @@ class Client(httpx.Client):
         assert reply.status_code == 200, reply.text
         return reply.json()
 
-    def send(self, documents):
+    def add(self, documents):
         reply = self.post("/v1/documents", json=documents)
         assert reply.status_code == 202, reply.text
         return reply.json()
