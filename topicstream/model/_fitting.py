@@ -38,7 +38,7 @@ def thorough(topics: Topics, bags: Bags, rng: np.random.Generator) -> None:
 def _descend(
     topics: Topics, bags: Bags, rng: np.random.Generator, recipe: Recipe, passes: int, least_steps: int
 ) -> None:
-    """Online steps from noise, over the documents again and again. `topics` must be empty.
+    """Online steps from noise, over the documents again and again. `topics` is empty, or holds a hint.
 
     The spare slots take part, since two halves of a subject merge more easily than two subjects come apart.
     """
@@ -51,6 +51,7 @@ def _descend(
     noise = rng.random((len(rows), topics.width), np.float32)
     noise *= (frequencies[rows, None] * (2 / len(batches) / opened)).astype(np.float32)
     noise *= topics.live
+    noise += topics.counts[rows] * noise.sum(0)
     topics.counts[rows] = noise
     topics.totals = noise.sum(0).astype(float)
     topics.ages = topics.totals.copy()
@@ -70,6 +71,12 @@ def _plant_seeds(topics: Topics, bags: Bags) -> None:
         amounts = chosen.repeats * (2 * topics.totals[slot] / max(chosen.tokens, 1))
         topics.add(chosen.words.astype(np.intp), np.full(len(amounts), slot), amounts)
     topics.pin_seeds()
+
+
+def hint(topics: Topics, earlier: Topics) -> None:
+    """Tilts a coming fit towards earlier topics, so that more of them keep their ids."""
+    shares = earlier.scales / np.maximum(earlier.totals, 1)
+    topics.counts[: topics.words] = earlier.counts[: topics.words] * shares.astype(np.float32)
 
 
 def _merge_down(topics: Topics) -> None:

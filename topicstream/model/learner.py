@@ -137,7 +137,7 @@ class Learner:
         bags = tame(given, self._sightings, np.clip(10 * typical, LONGEST, 25 * LONGEST))
         self._wait_for([])
         self.documents = self._life.lineage.documents = len(bags)
-        self._tokens = bags.tokens
+        self._tokens, self._fitted_tokens = bags.tokens, 0
         self.young = bags.tokens < WARM_UP_TOKENS and (len(bags) < self.half_life or not bags.tokens)
         self._sample = bags if self.young else Bags.join([])
         if bags.tokens:
@@ -218,12 +218,14 @@ class Learner:
     def _refit(self, bags: Bags, method: Callable[[Topics, Bags, np.random.Generator], None]) -> None:
         topics = Topics(self.topics, self.words)
         topics.seeds = self._topics.seeds
+        if self._fitted_tokens:
+            _fitting.hint(topics, self._topics)
         method(topics, bags, np.random.default_rng(self.seed))
         self._life.adopt(topics)
         self._topics, self._fitted_tokens = topics, bags.tokens
 
     def _grow_up(self) -> None:
-        """Starts afresh from the full sample, so that the result owes nothing to how it arrived."""
+        """Starts afresh from the full sample, and drops it."""
         bags = Bags.join([self._sample, *self._waiting])
         lengths = bags.sums(bags.repeats).cumsum()
         end = min(int(lengths.searchsorted(WARM_UP_TOKENS)) + 1, len(bags))
