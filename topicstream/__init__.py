@@ -6,14 +6,20 @@ from typing import TYPE_CHECKING, Any
 from topicstream.errors import TopicstreamError
 
 if TYPE_CHECKING:
+    from topicstream.alerts.spike_detector import SpikeDetector
     from topicstream.model.online_lda import OnlineLDA
     from topicstream.model.topic_model import TopicModel
     from topicstream.readers.paths import read
 
-__all__ = ["OnlineLDA", "TopicModel", "TopicstreamError", "read"]
+__all__ = ["OnlineLDA", "SpikeDetector", "TopicModel", "TopicstreamError", "read"]
 
 # Imported on first use, so that `--help` does not wait for numba.
-_HOMES = {"OnlineLDA": "model.online_lda", "TopicModel": "model.topic_model", "read": "readers.paths"}
+_HOMES = {
+    "OnlineLDA": "model.online_lda",
+    "SpikeDetector": "alerts.spike_detector",
+    "TopicModel": "model.topic_model",
+    "read": "readers.paths",
+}
 
 
 def __getattr__(name: str) -> Any:

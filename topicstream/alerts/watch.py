@@ -1,0 +1,195 @@
+"""Watches every topic, entity, entity within a topic and word of a stream."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+import orjson
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from topicstream.alerts import _memory
+from topicstream.alerts._drift import Drift
+from topicstream.alerts._episodes import Episodes, Sighting
+from topicstream.alerts._rows import Batch
+from topicstream.alerts._scan import BLOCK, MIX, TOPIC, WORD, scan
+from topicstream.alerts.alert import Alert, alert_id, moment, strength
+from topicstream.errors import FormatError
+from topicstream.intervals import Interval
+from topicstream.text.languages import Language
+from topicstream.text.strings import SCATTER, Ints, pack, unpack, word_keys
+
+FORMAT = 1
+RECENT = 4096  # documents that can still be named as examples
+CLOCK_SKEW = 300  # seconds by which a sender's clock may be ahead
+MAX_BIRTHS = 256  # topics waiting to be taken up
+TOP_WORDS, RISEN_WORDS = 10, 3  # a topic is a new subject if so many of its top words have risen lately
+
+Birth = tuple[int, Sequence[str]]  # a topic's id and its top words
+
+
+class Watch:
+    """Takes tagged documents in about their order of time. How they are cut into batches changes no alert."""
+
+    def __init__(self, bucket: Interval, language: str = "en") -> None:
+        self.bucket, self._language_code, self._language = bucket, language, Language(language)
+        self._memory = _memory.new_memory(bucket)
+        self._episodes, self._drift = Episodes(), Drift()
+        self._births: dict[int, list[str]] = {}
+        self._shift: dict[str, float] = {}  # a drift that waits for a document to show it by
+        self._ids = self._sources = pa.array([], pa.string())  # of the latest documents counted
+
+    @property
+    def warm_up(self) -> float:
+        """How much of the history needed for a first alert has been seen, from 0 to 1."""
+        tally, buckets = self._memory.tallies[0], self._memory.clocks["serial"][0]
+        return float(min(1, buckets / (tally["warm_buckets"] + 1), tally["number"] / (tally["warm_documents"] + 1)))
+
+    @property
+    def warming_up(self) -> bool:
+        return self.warm_up < 1
+
+    def observe(
+        self,
+        rows: pa.Table,
+        *,
+        now: datetime,
+        births: Sequence[Birth] = (),
+        redirects: Mapping[int, int] | None = None,
+    ) -> list[Alert]:
+        """Returns each alert that began, changed much or ended, once, as it stands after these rows.
+
+        `rows` has id, time, thread, source, words, counts, topics (heaviest first), mentions and coverage.
+        `births` come no later than a topic's first document. `redirects` holds every merger so far.
+        """
+        self._births.update((int(topic), list(words[:TOP_WORDS])) for topic, words in births)
+        self._births = dict(list(self._births.items())[-MAX_BIRTHS:])
+        if not len(rows):
+            return []
+        batch = Batch(rows, self.bucket, self._language, int(now.timestamp()) + CLOCK_SKEW, redirects or {})
+        numbered = np.zeros(len(rows), np.int32)
+        alerts = {alert.id: alert for alert in self._scan(batch, numbered) if alert}
+        counted = np.flatnonzero(numbered > 0)[-RECENT:]
+        self._ids, self._sources = (
+            pa.concat_arrays([kept[max(0, len(kept) + len(counted) - RECENT) :], *new.cast(pa.string()).chunks])
+            for kept, new in ((self._ids, rows["id"].take(counted)), (self._sources, rows["source"].take(counted)))
+        )
+        return list(alerts.values())
+
+    def _scan(self, batch: Batch, numbered: Ints) -> Iterator[Alert | None]:
+        memory, at = self._memory, 0
+        while at < len(numbered):
+            _memory.keep_up(memory)
+            keys = np.array(list(self._episodes.by_member), np.uint64)
+            alarmed = _memory.find(memory, keys)
+            at = scan(memory, batch.columns, at, alarmed, numbered, SCATTER)
+            for key in keys[memory.table["alarm"][alarmed] == 0].tolist():
+                closing = int(memory.clocks["closed"][0])
+                end = self.bucket.after(np.array([closing], "datetime64[s]")).astype("datetime64[s]")
+                yield self._episodes.end(key, moment(end.astype(np.int64)[0]))
+            if memory.tallies["cells"][0]:
+                yield from self._tell(Sighting(memory, batch, at - 1, partial(self._examples, batch, numbered[:at])))
+
+    def _tell(self, sighting: Sighting) -> Iterator[Alert | None]:
+        for place in np.flatnonzero(sighting.cells["news"]).tolist():
+            if sighting.series["alarm"][place]:
+                yield self._episodes.tell(sighting, place)
+            else:
+                yield self._new_topic(sighting, place)
+        tally = self._memory.tallies[0]
+        for place in np.flatnonzero(sighting.series["kind"] == TOPIC)[:1].tolist():
+            if tally["wanted"] == 1 + sighting.topic(place) % MIX:
+                tally["wanted"] = 0
+                yield self._drifted(sighting.alert(place))
+        if tally["block"] >= BLOCK:
+            start = int(self._memory.clocks["start"][0])
+            if found := self._drift.update(tally["mix"], float(tally["coverage"]) / BLOCK, start):
+                shift, start, topic = found
+                self._shift = {"start": start, "observed": shift.observed, "expected": shift.expected}
+                self._shift["surprise"], tally["wanted"] = float(shift.surprise), 1 + topic
+            tally["mix"], tally["block"], tally["coverage"] = 0, 0, 0
+
+    def _drifted(self, shown: Alert) -> Alert:
+        start = min(moment(self._shift["start"]), shown.raised_at)
+        return replace(
+            shown,
+            id=alert_id("drift", "", start),
+            kind="drift",
+            start=start,
+            end=shown.raised_at,
+            observed=round(self._shift["observed"], 3),
+            expected=round(self._shift["expected"], 3),
+            strength=strength(self._shift["surprise"]),
+        )
+
+    def _new_topic(self, sighting: Sighting, place: int) -> Alert | None:
+        """A topic that documents have taken up is news if its words are: a reshuffle has only the usual ones."""
+        topic, memory = sighting.topic(place), self._memory
+        words = self._births.pop(topic, [])
+        rows = _memory.find(memory, word_keys(pa.array(words, pa.string())))
+        series, weight = memory.table[rows[rows >= 0]], memory.clocks["weight"][0]
+        risen = series[series["risen"] > weight / 2**0.5]
+        if len(risen) < RISEN_WORDS or self.warming_up:
+            return None
+        shown = sighting.alert(place)
+        return replace(
+            shown,
+            id=alert_id("new_topic", topic, shown.start),
+            kind="new_topic",
+            end=shown.raised_at,
+            words=tuple(words),
+            observed=float(round(sighting.series["history"][place] / weight)),
+            expected=0.0,
+            strength=strength(max(risen["peak"].max() / weight, memory.tallies["thresholds"][0, WORD] / 2)),
+        )
+
+    def _examples(self, batch: Batch, numbered: Ints, numbers: Sequence[int]) -> list[tuple[str, str | None]]:
+        """The id and source of each of these documents that is recent enough."""
+        counted, examples = np.flatnonzero(numbered > 0), []
+        for number in numbers:
+            back = 1 + (int(self._memory.tallies["number"][0]) - number) % 2**32
+            if back > min(RECENT, len(counted) + len(self._ids)):
+                break
+            if back <= len(counted):
+                ids, sources, at = batch.rows["id"], batch.rows["source"], counted[-back]
+            else:
+                ids, sources, at = self._ids, self._sources, len(counted) - back
+            examples.append((ids[at].as_py(), sources[at].as_py()))
+        return examples
+
+    def to_arrays(self) -> dict[str, NDArray[Any]]:
+        """A copy of the whole state."""
+        notes = {
+            "format": FORMAT,
+            "bucket": self.bucket,
+            "language": self._language_code,
+            "episodes": self._episodes.save(),
+            "drift": self._drift.save(),
+            "births": list(self._births.items()),
+            "shift": self._shift,
+        }
+        return {
+            "notes": np.frombuffer(orjson.dumps(notes), np.uint8),
+            **pack("ids", self._ids),
+            **pack("sources", self._sources.fill_null("")),
+            **_memory.save(self._memory),
+        }
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> Self:
+        try:
+            notes = orjson.loads(arrays["notes"].tobytes())
+            if notes["format"] != FORMAT:
+                raise FormatError(f"The alerts' state has format {notes['format']}, not {FORMAT}: upgrade topicstream.")
+            self = cls(Interval(**notes["bucket"]), notes["language"])
+            _memory.restore(self._memory, arrays)
+            self._episodes.restore(notes["episodes"])
+            self._drift.restore(notes["drift"])
+            self._births, self._shift = dict(notes["births"]), notes["shift"]
+            self._ids, self._sources = unpack("ids", arrays), unpack("sources", arrays)
+        except (KeyError, IndexError, TypeError, ValueError) as error:
+            raise FormatError(f"The alerts' state is damaged ({error}): restore a backup.") from error
+        return self
