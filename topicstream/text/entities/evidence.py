@@ -41,10 +41,15 @@ def _in_word(byte: int) -> bool:
 def _word_before(data: Bytes, first: int, at: int) -> tuple[int, int]:
     """The span of the word before `at`, which is empty if `at` opens a sentence."""
     limit, stop = max(first, at - REACH), at
-    while stop > limit and not _in_word(wide(data[stop - 1])):
-        if _OPENS_SENTENCE[data[stop - 1]]:
+    while stop > limit:
+        if stop - 3 >= first and data[stop - 3] == 0xE2:  # curly quotes, dashes and bullets
+            stop -= 3
+        elif _OPENS_SENTENCE[data[stop - 1]]:
             return at, at
-        stop -= 1
+        elif _in_word(wide(data[stop - 1])):
+            break
+        else:
+            stop -= 1
     start = stop
     while start > limit and _in_word(wide(data[start - 1])):
         start -= 1
@@ -78,6 +83,8 @@ def writing_points(
     before, before_stop = _word_before(data, first, start)
     points = _cue_points(data, first, before, before_stop) if before_stop + 1 == start else 0
     capitals, others = _case(data, start, stop, kinds, folds)
+    if data[stop] == ord("-") and 97 <= data[stop + 1] <= 122:  # the cue in "my mini-console" is the compound's
+        points = 0
     if not capitals:
         return points
     is_initials = capitals > 1 and capitals + others <= 3
@@ -90,7 +97,9 @@ def writing_points(
         capitals_before, others_before = _case(data, before, before_stop, kinds, folds)
         earlier, earlier_stop = _word_before(data, first, before)
         if capitals_before and others_before and earlier < earlier_stop:
-            return SLIGHT
+            points = _cue_points(data, first, earlier, earlier_stop)
+            if points < FAIR:  # unlike "my Blue Eclipse"
+                return SLIGHT
     is_shouted = capitals > 3 and not others
     is_continued = data[stop] == 32 and 65 <= data[stop + 1] <= 90 and 97 <= data[stop + 2] <= 122  # "Civic Center"
     return points + (FAIR if is_shouted or (is_continued and not also_a_name) else CLEAR)

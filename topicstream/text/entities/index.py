@@ -8,13 +8,23 @@ import pyarrow as pa
 from topicstream.errors import InputError
 from topicstream.kernels import kernel
 from topicstream.text.entities.hierarchy import Entity, Hierarchy
-from topicstream.text.entities.ordinary import ALSO_A_NAME, CODE, DISTINCT, WORD, OrdinaryWords
+from topicstream.text.entities.ordinary import (
+    ALSO_A_NAME,
+    CODE,
+    DISTINCT,
+    FUNCTION_WORD,
+    PART_OF_NAME,
+    RARE_WORD,
+    OrdinaryWords,
+)
 from topicstream.text.entities.spelling import pieces, spell
 from topicstream.text.strings import SCATTER, Bytes, Ints, Keys, helper, slot_of, word_keys
 
 MAX_NAME_PIECES = 64
 GOES_ON, GOES_ON_PAST_SIGN = 1, 2
-LISTED, PLURAL, SHORT_FORM, SHORT_PLURAL = range(4)  # of the meanings of one spelling, only the first kind is kept
+# Each kind plus 1 is its plural. Of the meanings of one spelling, only those of the lowest kind are kept.
+LISTED, WITHOUT_PARENT, COINED = 0, 2, 4
+NEVER = -1  # the spaced need of a name in one piece: "GT is" does not spell "GTIs"
 ENTITY, KIND, JOINED_NEED, SPACED_NEED = range(4)
 
 
@@ -51,8 +61,12 @@ def build_index(hierarchy: Hierarchy, language: str) -> Index:
     goes_on[beginnings[np.array(forms.before_sign, np.bool_)]] = GOES_ON_PAST_SIGN
 
     meanings = np.array(forms.meanings, np.int32).reshape(-1, 4)
-    first_kind = np.full(len(keys), SHORT_PLURAL, np.int32)
+    first_kind = np.full(len(keys), COINED + 1, np.int32)
     np.minimum.at(first_kind, spellings, meanings[:, KIND])
+    # A coined word in the names of several families, such as "GmbH", stands for none of them.
+    parents, some_parent = hierarchy.parents[meanings[:, ENTITY]], np.empty(len(keys), np.int32)
+    some_parent[spellings] = parents
+    first_kind[spellings[(some_parent[spellings] != parents) & (first_kind[spellings] >= COINED)]] = -1
     kept = np.flatnonzero(meanings[:, KIND] == first_kind[spellings])
     kept = kept[np.unique(spellings[kept] << 32 | meanings[kept, ENTITY], return_index=True)[1]]
     starts = np.searchsorted(spellings[kept], np.arange(len(keys) + 1)).astype(np.int32)
@@ -92,13 +106,13 @@ class _Forms:
         for count, (piece, _) in enumerate(parts, 1):
             beginning += piece
             if beginning == parent:
-                self._add(number, parts[count:], SHORT_FORM, None)
-        for word in name.split() if " " in name else ():
+                self._add(number, parts[count:], WITHOUT_PARENT, None)
+        for word in name.split() if " " in name and self._ordinary.covers_language else ():
             word_parts = pieces(word)
             spelled = "".join([piece for piece, _ in word_parts])
             is_coined = not self._ordinary.is_known(spelled) and self._ordinary.need_of_word(spelled) == DISTINCT
             if is_coined and len(spelled) > 3 and spelled.isascii():
-                self._add(number, word_parts, SHORT_FORM, None)
+                self._add(number, word_parts, COINED, None)
 
     def _add(self, number: int, parts: list[tuple[str, str]], kind: int, ambiguous: bool | None) -> None:
         if not parts:
@@ -112,12 +126,18 @@ class _Forms:
         joined = spaced = self._ordinary.need_of_word(spelled)
         if len(parts) > 1:
             spaced = self._ordinary.need_of_phrase([piece for piece, _ in parts])
+            if joined == CODE and len(spelled) > 2:  # "CR-V" is nobody's initials
+                joined = DISTINCT
         if ambiguous:
-            joined, spaced = max(joined % ALSO_A_NAME, WORD), max(spaced % ALSO_A_NAME, WORD)
+            joined = spaced = FUNCTION_WORD
         elif ambiguous is not None:
             joined, spaced = DISTINCT, spaced if len(parts) > 1 and not parts[0][1] else DISTINCT
-        if kind == SHORT_FORM:
-            joined, spaced = joined or CODE, spaced or CODE
+        if kind == COINED:
+            joined, spaced = RARE_WORD, max(spaced, RARE_WORD)
+        elif kind == WITHOUT_PARENT:  # "City" alone seldom means Mexico City
+            joined, spaced = (PART_OF_NAME if need > CODE else CODE for need in (joined, spaced))
+        if len(parts) == 1:
+            spaced = NEVER
         self.spellings.append(spelled)
         self.meanings += (number, kind, joined, spaced)
         if len(spelled) > 1 and spelled[-1].isascii():

@@ -68,11 +68,20 @@ class EntityMatcher:
             texts = texts.cast(pa.string()).fill_null("")
         data, offsets = prose(*buffers(texts))
         written = (data, offsets, character_kinds(), folding_table())
-        spellings = (index.sieve, index.slots, index.keys, index.goes_on, index.starts, SCATTER)
+        arguments = (
+            *written,
+            index.sieve,
+            index.slots,
+            index.keys,
+            index.goes_on,
+            index.starts,
+            index.meanings,
+            SCATTER,
+        )
         room, count = 64 + len(data) // 16, -1
         while count < 0:
             hits = np.empty((room, 5), np.int32)
-            room, count = 4 * room, find_hits(*written, *spellings, hits)
+            room, count = 4 * room, find_hits(*arguments, hits)
         if not count:
             return np.empty(0, np.int64)
         hits, room, count = hits[:count], 4 * count, -1

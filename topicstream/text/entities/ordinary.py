@@ -2,12 +2,13 @@
 
 from functools import cache
 from importlib.metadata import distribution
+from pathlib import Path
 
 from topicstream.text.entities.spelling import spell
 from topicstream.text.languages import function_words
 
 # In the points that evidence.py gives.
-DISTINCT, CODE, RARE_WORD, WORD, FUNCTION_WORD = range(5)
+DISTINCT, CODE, RARE_WORD, WORD, FUNCTION_WORD, PART_OF_NAME = range(6)
 # Added for a word that the dictionary also has as a name (Ford, Apple), whose capital counts wherever it stands.
 ALSO_A_NAME = 8
 
@@ -15,7 +16,7 @@ _COMMON_COUNT = 4_000_000  # in symspellpy's list, about the 12,000 commonest wo
 
 
 def _read(package: str, path: str) -> str:
-    return distribution(package).locate_file(f"{package}/{path}").read_text(encoding="utf-8")
+    return Path(str(distribution(package).locate_file(package)), path).read_text(encoding="utf-8")
 
 
 @cache
@@ -39,6 +40,7 @@ class OrdinaryWords:
         codes = [code.strip().lower() for code in language.split(",")]
         self._function_words = {spell(word) for code in codes for word in function_words(code) if word.isalpha()}
         self._needs = _english()
+        self.covers_language = codes == ["en"]  # otherwise an unknown word may well be an ordinary one
 
     def is_known(self, word: str) -> bool:
         """Whether it is in the dictionary, even if only as a name."""
@@ -62,4 +64,8 @@ class OrdinaryWords:
             return DISTINCT
         if not content:
             return FUNCTION_WORD
-        return RARE_WORD if words[0] in self._function_words or sum(map(len, content)) == 1 else CODE
+        if words[0] in self._function_words:
+            return RARE_WORD
+        if max(map(len, content)) <= 2 and sum(map(len, words)) > 3:  # "f 150", "rx 350"
+            return DISTINCT
+        return RARE_WORD if sum(map(len, content)) == 1 else CODE

@@ -16,7 +16,7 @@ from topicstream.text.characters import (
     TABLE_SIZE,
     UNSPACED,
 )
-from topicstream.text.entities.index import GOES_ON, GOES_ON_PAST_SIGN, MAX_NAME_PIECES, sieve_place
+from topicstream.text.entities.index import GOES_ON, GOES_ON_PAST_SIGN, MAX_NAME_PIECES, NEVER, SPACED_NEED, sieve_place
 from topicstream.text.entities.spelling import CAPITAL, FOLDED
 from topicstream.text.strings import KEY_START, KEY_STEP, Bytes, Ints, Keys, helper, slot_of, wide
 
@@ -96,8 +96,18 @@ def _gap(data: Bytes, at: int, end: int, kinds: Bytes) -> tuple[int, int]:
 
 
 @helper
+def _is_name(starts: Ints, meanings: Ints, spelling: int, spaced: int) -> bool:
+    for row in range(starts[spelling], starts[spelling + 1]):
+        if not spaced or meanings[row, SPACED_NEED] != NEVER:
+            return True
+    return False
+
+
+@helper
 def _is_fragment(data: Bytes, first: int, start: int, stop: int, kinds: Bytes) -> bool:
-    """Whether the word is half of a contraction ("it's", "don't") or an amount ("$300", "300%")."""
+    """Whether the word is half of a contraction ("it's", "don't", "TL;DR") or an amount ("$300", "300%")."""
+    if stop - start <= 2 and data[stop] | 1 == ord(";") and _PLAIN[data[stop + 1]]:  # or a colon
+        return True
     if data[stop] == ord("%") or (start > first and data[start - 1] == ord("$") and data[start] <= ord("9")):
         return True
     _, kind, after = character(data, stop, kinds)
@@ -120,6 +130,7 @@ def find_hits(
     keys: Keys,
     goes_on: Bytes,
     starts: Ints,
+    meanings: Ints,
     scatter: np.uint64,
     hits: Ints,
 ) -> int:
@@ -155,7 +166,7 @@ def find_hits(
             found, reach, spaced = False, stop, 0
             for _ in range(MAX_NAME_PIECES):
                 spelling = slots[slot_of(slots, keys, key, scatter)]
-                if spelling >= 0 and starts[spelling] < starts[spelling + 1]:
+                if spelling >= 0 and _is_name(starts, meanings, wide(spelling), spaced):
                     if count == len(hits):
                         return -1
                     hits[count, TEXT], hits[count, START], hits[count, STOP] = text, start, reach

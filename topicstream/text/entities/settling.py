@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from topicstream.kernels import kernel
 from topicstream.text.entities.evidence import FAIR, SLIGHT, writing_points
-from topicstream.text.entities.index import ENTITY, JOINED_NEED
+from topicstream.text.entities.index import ENTITY, JOINED_NEED, NEVER
 from topicstream.text.entities.ordinary import ALSO_A_NAME, FUNCTION_WORD
 from topicstream.text.entities.search import SPACED, SPELLING, START, STOP, TEXT
 from topicstream.text.strings import Bytes, Ints, Keys, helper, wide
@@ -84,7 +84,9 @@ def settle(
                 before, after = _neighbours(data, hits, hit, len(hits))
                 chosen, nearest, ties, root, roots = -1, -1, 0, -1, 0
                 for row in range(starts[spelling], starts[spelling + 1]):
-                    entity = wide(meanings[row, ENTITY])
+                    entity, need = wide(meanings[row, ENTITY]), meanings[row, JOINED_NEED + hits[hit, SPACED]]
+                    if need == NEVER:
+                        continue
                     family, above = _ABSENT, wide(parents[entity])
                     while above >= 0:
                         is_parent = above == parents[entity]
@@ -95,7 +97,6 @@ def settle(
                         elif marks[above] >= present:
                             family = max(family, _PARENT_IN_TEXT if is_parent else _ANCESTOR_IN_TEXT)
                         above = wide(parents[above])
-                    need = meanings[row, JOINED_NEED + hits[hit, SPACED]]
                     points = max(_FAMILY_POINTS[family], SLIGHT * (company != -1 and company != spelling))
                     if points < need % ALSO_A_NAME:
                         points += writing_points(
