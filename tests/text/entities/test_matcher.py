@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pyarrow as pa
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from topicstream.errors import InputError
@@ -214,6 +214,7 @@ def test_agrees_with_a_regular_expression(names, texts):
 
 
 @given(st.text(st.characters(categories=["L", "Nd"]), min_size=1, max_size=8))
+@example("カー")
 def test_a_name_in_any_script_finds_itself(name):
     name = unicodedata.normalize("NFC", f"zq{name}")
     assert link(EntityMatcher([Entity("id", name, ambiguous=False)]), f"see {name} here") == ["id"]

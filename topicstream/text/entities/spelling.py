@@ -26,9 +26,12 @@ FOLDED = np.uint64(1 << 62)
 
 _ACCENTS = re.compile("[\u0300-\u036f\u00ad\u200c\u200d\u2060\ufe0e\ufe0f]")
 _STROKES = str.maketrans("ıłøđ", "ilod")
+_KATAKANA = "\u30a0-\u30ff\u31f0-\u31ff\uff66-\uff9f"  # a word of its own even with no space before it
 _SIGN = "!"  # stands for any punctuation
 # "2.0", "C++" and "C#" are each one piece.
-_PIECE = re.compile(r"((?:[0-9]+(?:[.,][0-9]+)*|[^ !.,+#0-9]+)(?:[+#]+(?![^ !.,]))?)([ !.,+#]*)")
+_PIECE = re.compile(
+    rf"((?:[0-9]+(?:[.,][0-9]+)*|[{_KATAKANA}]+|[^ !.,+#0-9{_KATAKANA}]+)(?:[+#]+(?![^ !.,]))?)([ !.,+#]*)"
+)
 
 
 @cache
