@@ -27,8 +27,15 @@ DOCUMENTS = pa.schema(
         "content_hash": pa.uint64(),  # of every field as sent, but for `id` and `updated`
         "origin": pa.string(),  # a file, a request or a partition
         "line": pa.int64(),  # the line, index or offset there
+        # A volume travels as passages, in order. Each has its fields and hash, but only the first its metadata.
+        "passage": pa.int32(),  # from 0; null for a post, as are the next three
+        "passages": pa.int32(),
+        "share": pa.float32(),  # of the volume's words
+        "language": pa.string(),  # ISO 639-1, if known
     }
 )
+
+PASSAGE_FIELDS = ("passage", "passages", "share", "language")
 
 REJECTED = pa.schema(
     {
@@ -60,6 +67,38 @@ class Batch:
 
 
 def full_texts(documents: pa.Table) -> pa.Array:
-    """What the model reads of each document: its title, a blank line and its text."""
-    joined = pc.binary_join_element_wise(documents["title"], documents["text"], "\n\n", null_handling="replace")
-    return joined.combine_chunks()
+    """What the model reads of each document: its title, a blank line and its text. Of a passage, only its words."""
+    titles = documents["title"]
+    if has_passages(documents):
+        titles = pc.if_else(documents["passage"].is_null(), titles, None)
+    return pc.binary_join_element_wise(titles, documents["text"], "\n\n", null_handling="replace").combine_chunks()
+
+
+def has_passages(documents: pa.Table) -> bool:
+    return "passage" in documents.column_names and documents["passage"].null_count < len(documents)
+
+
+def passage_ids(id: str, passages: int) -> list[str]:
+    """
+    >>> passage_ids("hvd.hn6ltf", 3)
+    ['hvd.hn6ltf', 'hvd.hn6ltf#1', 'hvd.hn6ltf#2']
+    """
+    return [f"{id}#{passage}" if passage else id for passage in range(passages)]
+
+
+def opens_document(documents: pa.Table) -> pa.Array:
+    """Which rows are a post, or a volume's first passage."""
+    return pc.equal(documents["passage"].fill_null(0), 0).combine_chunks()
+
+
+def count_documents(documents: pa.Table) -> int:
+    """A volume counts once, in the table that has its first passage."""
+    return int(opens_document(documents).true_count) if has_passages(documents) else len(documents)
+
+
+def volume_ids(documents: pa.Table) -> pa.Array:
+    """The id of each row's volume, or a post's own. It needs the columns `id` and `passage`."""
+    ids = documents["id"].combine_chunks()
+    if not has_passages(documents):
+        return ids
+    return pc.if_else(opens_document(documents), ids, pc.replace_substring_regex(ids, r"#[0-9]+$", ""))

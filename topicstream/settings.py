@@ -16,6 +16,7 @@ class ReadSettings:
     id_prefix: str = ""
     encoding: str = "utf-8"
     date_order: str | None = None  # "dmy" or "mdy", for dates such as 03/04/2020
+    volumes: str | None = None  # the folder that holds a workset's volumes; None: the workset's own
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +41,10 @@ class StoreSettings:
     kafka: str | None = None  # None: the log is a Redis stream
     redis: str | None = None  # None: an embedded server under `data`
 
+    @property
+    def archive(self) -> Path:
+        return self.data / "archive" / self.stream
+
     def __post_init__(self) -> None:
         if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}", self.stream):
             raise InputError(
@@ -57,6 +62,8 @@ class ConsumeSettings:
     start: str = "earliest"  # in a Kafka topic not read before; or "latest", or a date
     model_file: Path | None = None
     frozen: bool = False
+    entities_file: Path | None = None
+    webhook_networks: tuple[str, ...] = ()  # private ones that webhooks may reach
     chosen: frozenset[str] = frozenset()  # the options that were given, which a stored model must agree with
 
 

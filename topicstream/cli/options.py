@@ -30,6 +30,7 @@ def read_settings(
     id_prefix: Annotated[str, _reading(help="Put before each id and thread, to keep sites apart.")] = "",
     encoding: Annotated[str, _reading(help="The files' encoding.")] = ReadSettings.encoding,
     date_order: Annotated[Literal["dmy", "mdy"] | None, _reading(help="How to read 03/04/2020.")] = None,
+    volumes: Annotated[str | None, _reading(metavar="DIR", help="The folder that holds a workset's volumes.")] = None,
 ) -> ReadSettings:
     fields = {}
     for mapping in field or []:
@@ -37,7 +38,7 @@ def read_settings(
         if not path:
             raise InputError(f"--field {mapping} is not NAME=PATH, as in --field text=post.body")
         fields[name] = path
-    return ReadSettings(fields=fields, id_prefix=id_prefix, encoding=encoding, date_order=date_order)
+    return ReadSettings(fields=fields, id_prefix=id_prefix, encoding=encoding, date_order=date_order, volumes=volumes)
 
 
 def model_settings(

@@ -16,7 +16,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from xxhash import xxh3_64_intdigest
 
-from topicstream.document import full_texts
+from topicstream.document import count_documents, full_texts, has_passages, opens_document, volume_ids
 
 RUN_BYTES = 64 * 2**20
 BATCH_BYTES = 8 * 2**20
@@ -27,6 +27,7 @@ _SHARD_BITS = 10
 
 _ROWS = pa.schema(
     {"key": pa.uint64(), "id": pa.string(), "updated": pa.int64(), "hash": pa.uint64(), "text": pa.large_string()}
+    | {"passage": pa.int32()}
 )
 _WINNER_FIRST = [("key", "ascending"), ("id", "ascending"), ("updated", "descending"), ("hash", "ascending")]
 
@@ -39,13 +40,15 @@ class Shuffle:
         self.conflicts = 0  # records left out that differ from the one kept for their id, and are no older
         self._seed = seed % 2**64
         self._runs: list[np.ndarray] = []  # where each shard of a run begins in the file
+        self._versions: dict[str, set[tuple[int, int]]] = {}  # of each volume: (-updated, hash), the least wins
 
     def texts(self, tables: Iterable[pa.Table]) -> Generator[pa.Array, None, None]:
         """Reads all of `tables` before it yields."""
         with closing(self._sorted(tables)) as parts:
             rest = pa.array([], pa.large_string())
             for part in parts:
-                self.documents += len(part)
+                part = self._without_stale_passages(part)
+                self.documents += count_documents(part)
                 rest = pa.concat_arrays([rest, *part["text"].chunks])
                 while (size := _batch_size(rest)) < len(rest):
                     yield _compact(rest[:size])
@@ -77,9 +80,31 @@ class Shuffle:
         ids = documents["id"].cast(pa.binary()).to_numpy()
         keys = np.fromiter(map(xxh3_64_intdigest, ids, repeat(self._seed)), np.uint64, len(ids))
         updated = documents["updated"].cast(pa.int64()).fill_null(np.iinfo(np.int64).min)
-        return pa.table(
-            [keys, documents["id"], updated, documents["content_hash"], full_texts(documents)], schema=_ROWS
+        columns = [
+            keys,
+            documents["id"],
+            updated,
+            documents["content_hash"],
+            full_texts(documents),
+            documents["passage"],
+        ]
+        rows = pa.table(columns, schema=_ROWS)
+        if has_passages(rows):
+            for first in rows.select(["id", "updated", "hash"]).filter(pc.equal(rows["passage"], 0)).to_pylist():
+                self._versions.setdefault(first["id"], set()).add((-first["updated"], first["hash"]))
+        return rows
+
+    def _without_stale_passages(self, rows: pa.Table) -> pa.Table:
+        """An older version of a volume may have more passages, whose ids no newer row has."""
+        if not has_passages(rows):
+            return rows
+        passages = np.flatnonzero(rows["passage"].is_valid().to_numpy())
+        cut = rows.select(["id", "passage", "hash"]).take(passages)
+        kept = np.ones(len(rows), bool)
+        kept[passages] = cut["hash"].to_numpy() == np.array(
+            [min(self._versions[volume])[1] for volume in volume_ids(cut).to_pylist()], np.uint64
         )
+        return rows.filter(kept)
 
     def _winners(self, parts: list[pa.Table]) -> pa.Table:
         """The rows in order, keeping of each id the newest, and of equally new ones that with the least hash."""
@@ -89,7 +114,8 @@ class Shuffle:
         order = pc.sort_indices(rows, _WINNER_FIRST)
         ordered = rows.select(["id", "updated", "hash"]).take(order)
         same_id, same_age, same_content = (pc.equal(column[1:], column[:-1]).to_numpy() for column in ordered.columns)
-        self.conflicts += int((same_id & same_age & ~same_content).sum())
+        opens = opens_document(rows).take(order[1:]).to_numpy(zero_copy_only=False)
+        self.conflicts += int((same_id & same_age & ~same_content & opens).sum())
         return rows.take(order.to_numpy()[np.r_[True, ~same_id]])
 
     def _spill(self, parts: list[pa.Table], file: IO[bytes]) -> None:

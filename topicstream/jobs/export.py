@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from urllib.parse import quote
 
@@ -10,10 +11,11 @@ import numpy as np
 import orjson
 import pyarrow as pa
 
-from topicstream.document import full_texts
+from topicstream.document import full_texts, opens_document
 from topicstream.errors import InputError
 from topicstream.jobs.corpus import sample_of
 from topicstream.jobs.measures import SMOOTHING, word_probabilities
+from topicstream.jobs.rollup import averaging, whole_volumes
 from topicstream.jobs.tables import as_plain_text, write_tables
 from topicstream.jobs.tag import write_tags
 from topicstream.model.topic_model import TopicModel
@@ -93,10 +95,15 @@ def _mallet(model: TopicModel, tables: Documents, folder: Path) -> None:
 
 def _mixes(model: TopicModel, tables: Iterable[pa.Table]) -> Iterator[tuple[str, np.ndarray]]:
     step = max(1, _BLOCK_CELLS // len(model.topic_ids_))
-    for table in tables:
-        for documents in (table.slice(start, step) for start in range(0, len(table), step)):
-            mixes = np.ascontiguousarray(model.transform(full_texts(documents)))
-            yield from zip(as_plain_text(documents["id"]).to_pylist(), mixes, strict=True)
+    for table in whole_volumes(tables):
+        opens = np.flatnonzero(opens_document(table).to_numpy(zero_copy_only=False))
+        for start, stop in pairwise([*opens[::step], len(table)]):
+            texts, starts = full_texts(table[start:stop]), opens[(opens >= start) & (opens < stop)]
+            mixes = model.transform(texts)
+            if len(starts) < len(texts):
+                mixes = averaging(starts - start, model.tag_counts(model.count(texts)).known) @ mixes
+            ids = as_plain_text(table["id"].take(starts)).to_pylist()
+            yield from zip(ids, np.ascontiguousarray(mixes, np.float32), strict=True)
 
 
 def _tables(suffix: str, model: TopicModel, tables: Documents, folder: Path) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from topicstream.document import count_documents
 from topicstream.errors import InputError
 from topicstream.readers.paths import read_batches
 from topicstream.settings import ReadSettings
@@ -24,7 +25,7 @@ class Reading:
 
     def __iter__(self) -> Iterator[pa.Table]:
         for batch in read_batches(self.paths, self.settings, self.on_progress):
-            self.documents += len(batch.documents)
+            self.documents += count_documents(batch.documents)
             self.rejected += len(batch.rejected)
             if len(batch.rejected) and self.on_rejected:
                 self.on_rejected(batch.rejected)

@@ -1,16 +1,20 @@
 """Tags documents with a model that stays as it is."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import partial
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from topicstream.document import full_texts
+from topicstream.document import full_texts, has_passages, opens_document
 from topicstream.jobs.pipeline import overlapped
+from topicstream.jobs.rollup import roll_up, whole_volumes
 from topicstream.jobs.tables import write_tables
+from topicstream.model.tag_results import DIGITS, EXPLAINING_WORDS
+from topicstream.model.tags import Tags
 from topicstream.model.topic_model import TopicModel
 
 _TOPIC = {"id": pa.int32(), "label": pa.string(), "weight": pa.float64()}
@@ -31,20 +35,49 @@ def write_tags(
 ) -> None:
     """Writes a row for each document. With `live`, no batch waits for the next one to be read."""
     work = partial(tag_documents, model, explain=explain)
+    tables = whole_volumes(tables)
     tagged: Iterator[pa.Table] = map(work, tables) if live else overlapped(work, tables)
     write_tables(map(_flattened, tagged) if suffix == ".csv" else tagged, suffix, file)
 
 
 def tag_documents(model: TopicModel, documents: pa.Table, *, explain: bool = False) -> pa.Table:
-    """What `TopicModel.tag` says of each document, in columns, after those that tell which document it is."""
-    texts = full_texts(documents)
-    results = pa.array(model.tag(texts, explain=True), _EXPLAINED).flatten() if explain else _results(model, texts)
-    known = documents.select(["id", "time", "title", "source", "thread"])
+    """What `TopicModel.tag` says of each document, in columns, after those that tell which document it is.
+
+    A volume, all of whose passages must be there, is tagged by passage and gets one row.
+    """
+    texts, known = full_texts(documents), documents.select(["id", "time", "title", "source", "thread"])
+    if has_passages(documents):
+        opens = opens_document(documents)
+        starts = np.flatnonzero(opens.to_numpy(zero_copy_only=False))
+        by_passage = model.tag_counts(model.count(texts))
+        tags = roll_up(by_passage, starts, documents["share"].fill_null(1).to_numpy())
+        results, known = _results(model, tags, texts.filter(opens)), known.filter(opens)
+        if explain:
+            results[0] = _explained(results[0], model.tag(texts, explain=True), by_passage.known, starts)
+    elif explain:
+        results = pa.array(model.tag(texts, explain=True), _EXPLAINED).flatten()
+    else:
+        results = _results(model, model.tag_counts(model.count(texts)), texts)
     return pa.table([*known.columns, *results], [*known.column_names, "topics", "coverage", "reason"])
 
 
-def _results(model: TopicModel, texts: pa.Array) -> list[pa.Array]:
-    tags = model.tag_counts(model.count(texts))
+def _explained(topics: pa.Array, passages: list[dict[str, Any]], known: np.ndarray, starts: np.ndarray) -> pa.Array:
+    """Gives each rolled-up tag the words that weigh most in its passages' tags."""
+    documents = topics.to_pylist()
+    for tags, rows in zip(documents, np.split(np.arange(len(passages)), starts[1:]), strict=True):
+        for tag in tags:
+            words: dict[str, float] = defaultdict(float)
+            parts = [(row, part) for row in rows for part in passages[row]["topics"] if part["id"] == tag["id"]]
+            total = sum(known[row] * part["weight"] for row, part in parts)
+            for row, part in parts:
+                for word in part["words"]:
+                    words[word["word"]] += word["weight"] * known[row] * part["weight"] / total
+            heaviest = sorted(words, key=words.__getitem__, reverse=True)[:EXPLAINING_WORDS]
+            tag["words"] = [{"word": word, "weight": round(words[word], DIGITS)} for word in heaviest]
+    return pa.array(documents, _EXPLAINED.field("topics").type)
+
+
+def _results(model: TopicModel, tags: Tags, texts: pa.Array) -> list[pa.Array]:
     ids, weights = tags.topics.flatten().flatten()
     names = model.labels
     labels = pa.array(names.values(), pa.string()).take(pc.index_in(ids, pa.array(names.keys(), pa.int32())))

@@ -1,12 +1,14 @@
 """JSON Lines, JSON arrays and pretty-printed objects, all streamed."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from topicstream.document import EXCERPT_LENGTH, MAX_RECORD_BYTES, Batch
 from topicstream.readers.records import TOO_LARGE, parse_records, refusal
 from topicstream.readers.streams import BATCH_RECORDS, Oversized, split_lines
 from topicstream.settings import ReadSettings
+
+Parse = Callable[..., Batch]  # called as `parse_records` is
 
 _IN_STRING = rb'(?:[^"\\\n]++|\\.)*+'
 _STRING_REST = re.compile(_IN_STRING)
@@ -15,7 +17,9 @@ _TO_VALUE = re.compile(rb"[\s,]*+")
 _SCALAR_REST = re.compile(rb'[^\s,"\[\]{}]*+')
 
 
-def read_json_lines(chunks: Iterable[bytes], origin: str, settings: ReadSettings) -> Iterator[Batch]:
+def read_json_lines(
+    chunks: Iterable[bytes], origin: str, settings: ReadSettings, parse: Parse = parse_records
+) -> Iterator[Batch]:
     first = 1
     for records in split_lines(chunks):
         lines: Sequence[int] = range(first, first + len(records))
@@ -23,21 +27,25 @@ def read_json_lines(chunks: Iterable[bytes], origin: str, settings: ReadSettings
         if not all(records) or any(map(bytes.isspace, records)):
             kept = [row for row, record in enumerate(records) if record.strip() or isinstance(record, Oversized)]
             records, lines = [records[row] for row in kept], [lines[row] for row in kept]
-        yield from _batches(records, lines, origin, settings)
+        yield from _batches(records, lines, origin, settings, parse)
 
 
-def read_json_values(chunks: Iterable[bytes], origin: str, settings: ReadSettings) -> Iterator[Batch]:
+def read_json_values(
+    chunks: Iterable[bytes], origin: str, settings: ReadSettings, parse: Parse = parse_records
+) -> Iterator[Batch]:
     """Reads the elements of arrays, and objects that follow one another."""
     cutter = _Cutter()
     for chunk in chunks:
-        yield from _batches(*cutter.feed(chunk), origin, settings)
-    yield from _batches(*cutter.feed(b"\n"), origin, settings)
+        yield from _batches(*cutter.feed(chunk), origin, settings, parse)
+    yield from _batches(*cutter.feed(b"\n"), origin, settings, parse)
     if cutter.depth or cutter.in_array:
         reason = "the file ends inside a JSON array or object: it is cut short, or a bracket is missing"
         yield refusal(origin, cutter.line - (not cutter.depth), reason, bytes(cutter.value))
 
 
-def _batches(records: list[bytes], lines: Sequence[int], origin: str, settings: ReadSettings) -> Iterator[Batch]:
+def _batches(
+    records: list[bytes], lines: Sequence[int], origin: str, settings: ReadSettings, parse: Parse
+) -> Iterator[Batch]:
     start = 0
     if records and isinstance(records[0], Oversized):  # being larger than a chunk, it can only end in the first place
         yield refusal(origin, lines[0], TOO_LARGE, records[0])
@@ -45,7 +53,7 @@ def _batches(records: list[bytes], lines: Sequence[int], origin: str, settings: 
     parts = -(-(len(records) - start) // BATCH_RECORDS)
     for part in range(parts):
         rows = slice(*(start + (len(records) - start) * edge // parts for edge in (part, part + 1)))
-        yield parse_records(records[rows], origin=origin, lines=lines[rows], settings=settings)
+        yield parse(records[rows], origin=origin, lines=lines[rows], settings=settings)
 
 
 class _Cutter:

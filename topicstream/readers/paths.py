@@ -7,15 +7,19 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from topicstream.document import Batch
 from topicstream.errors import InputError
 from topicstream.readers.fields import check_mapping
-from topicstream.readers.formats import read_file
+from topicstream.readers.formats import Source, read_file, read_path
 from topicstream.readers.records import as_records, refusal
 from topicstream.readers.streams import BATCH_RECORDS, CHUNK_BYTES
 from topicstream.readers.times import AMBIGUOUS, OTHER_ORDER
+from topicstream.readers.volumes.catalogues import Catalogues
+from topicstream.readers.volumes.companions import reading_path
+from topicstream.readers.volumes.decoding import Decoder
+from topicstream.readers.volumes.volume import Item, PageFilter, Volume
 from topicstream.settings import ReadSettings
 
 STDIN = Path("-")
@@ -33,6 +37,14 @@ class _Input:
     in_folder: bool = False
 
 
+class _Step(NamedTuple):
+    size: int  # the bytes on disk that were read for an item
+    urgent: bool  # a pipe comes next, which may keep what is held waiting
+
+
+_NOTHING = Batch()
+
+
 def list_files(paths: Iterable[AnyPath]) -> list[Path]:
     """Every file once, sorted, with folders expanded and their hidden files left out."""
     return [found.path for found in _inputs(paths)]
@@ -44,12 +56,34 @@ def is_pipe(path: Path) -> bool:
 
 
 def read_batches(
-    paths: Iterable[AnyPath], settings: ReadSettings, on_progress: Callable[[int], None] | None = None
+    paths: Iterable[AnyPath],
+    settings: ReadSettings,
+    on_progress: Callable[[int], None] | None = None,
+    *,
+    keep_pages: PageFilter | None = None,
 ) -> Iterator[Batch]:
-    """Bounded batches of all that `paths` hold. A missing path or a bad setting raises at once.
+    """Bounded batches of the posts and passages in `paths`. A missing path or a bad setting raises at once.
 
     Before each batch, `on_progress` gets the number of bytes on disk that were read since its last call.
+    `keep_pages` picks each volume's pages, and is called on several threads.
     """
+    check_settings(settings)
+    decoded = Decoder(_as_passages, settings.id_prefix, keep_pages).decode(_items(_inputs(paths), settings))
+    return _gathered(decoded, on_progress or (lambda _: None))
+
+
+def read_volumes(
+    paths: Iterable[AnyPath], settings: ReadSettings, *, keep_pages: PageFilter | None = None
+) -> Iterator[Volume | Batch]:
+    """Each volume whole. Rejected rows, and any posts among the volumes, come as batches."""
+    check_settings(settings)
+    decoder: Decoder[Volume] = Decoder(lambda volume: volume, settings.id_prefix, keep_pages)
+    return (
+        item for item, _ in decoder.decode(_items(_inputs(paths), settings)) if isinstance(item, Volume) or len(item)
+    )
+
+
+def check_settings(settings: ReadSettings) -> None:
     check_mapping(settings.fields)
     try:
         b"a".decode(settings.encoding, "ignore")
@@ -57,7 +91,8 @@ def read_batches(
         raise InputError(f"--encoding {settings.encoding} is unknown; try cp1252, latin-1 or utf-16") from None
     if settings.date_order not in (None, "dmy", "mdy"):
         raise InputError(f"the date order {settings.date_order!r} is neither 'dmy' nor 'mdy'")
-    return _gathered(_inputs(paths), settings, on_progress or (lambda _: None))
+    if settings.volumes is not None and not Path(settings.volumes).is_dir():
+        raise InputError(f"--volumes {settings.volumes} is not a folder; give the one that holds the workset's volumes")
 
 
 def read(
@@ -65,8 +100,8 @@ def read(
 ) -> Iterator[dict[str, Any]]:
     """Yields the documents of files or folders, as `topicstream inspect` prints them.
 
-    The options are `fields`, `id_prefix`, `encoding` and `date_order`. Each bad record is a RejectedRecordWarning,
-    or goes to `on_rejected` with its `origin`, `line`, `id`, `reason` and `record`.
+    The options are `fields`, `id_prefix`, `encoding`, `date_order` and `volumes`. Each bad record is a
+    RejectedRecordWarning, or goes to `on_rejected` with its `origin`, `line`, `id`, `reason` and `record`.
     """
     batches = read_batches([path] if isinstance(path, str | os.PathLike) else path, ReadSettings(**options))
 
@@ -115,7 +150,15 @@ def _walk(root: Path) -> Iterator[Path]:
         yield from (Path(folder, name) for name in files if not name.startswith("."))
 
 
-def _gathered(inputs: list[_Input], settings: ReadSettings, on_progress: Callable[[int], None]) -> Iterator[Batch]:
+def _as_passages(volume: Volume) -> Iterator[Batch]:
+    from topicstream.readers.volumes.passages import cut  # posts need neither numba nor scipy
+
+    return cut(volume).batches()
+
+
+def _gathered(
+    decoded: Iterable[tuple[Iterator[Batch] | Batch, _Step]], on_progress: Callable[[int], None]
+) -> Iterator[Batch]:
     """Joins the batches of small files, since every batch has a fixed cost downstream."""
     held: list[Batch] = []
     records = size = unreported = 0
@@ -128,36 +171,55 @@ def _gathered(inputs: list[_Input], settings: ReadSettings, on_progress: Callabl
         if len(joined):
             yield Batch(joined.documents.combine_chunks(), joined.rejected.combine_chunks())
 
-    for source in inputs:
-        piped, reported = is_pipe(source.path), 0
-        if piped and held:
-            yield from release()
-        for batch, position in _with_date_order(source, settings):
+    for item, step in decoded:
+        unreported += step.size
+        for batch in filter(len, [item] if isinstance(item, Batch) else item):
             if held and (records + len(batch) > BATCH_RECORDS or size + batch.documents.nbytes > CHUNK_BYTES):
                 yield from release()
             held.append(batch)
             records, size = records + len(batch), size + batch.documents.nbytes
-            unreported, reported = unreported + max(position - reported, 0), max(position, reported)
-            if piped or records > BATCH_RECORDS // 2 or size > CHUNK_BYTES // 2:
+            if records > BATCH_RECORDS // 2 or size > CHUNK_BYTES // 2:
                 yield from release()
-        unreported += 0 if piped else max(source.path.stat().st_size - reported, 0)
+        if step.urgent and held:
+            yield from release()
     yield from release()
 
 
-def _with_date_order(source: _Input, settings: ReadSettings) -> Iterator[tuple[Batch, int]]:
+def _items(inputs: list[_Input], settings: ReadSettings) -> Iterator[tuple[Item, _Step]]:
+    catalogues, given = Catalogues(settings.encoding), {each.path for each in inputs}
+    folders: set[Path] = set()
+    for each in inputs:
+        piped, reported = is_pipe(each.path), 0
+        items: Iterable[tuple[Item, int]] = ()
+        if piped:
+            yield _NOTHING, _Step(0, True)
+            items = _opened(Source(str(each.path), each.name, each.path, each.in_folder), settings)
+        elif catalogues.is_table(each.path):
+            items = ((fault, 0) for fault in catalogues.faults(each.path))
+        elif path := reading_path(each.path, given, folders):
+            source = Source(str(path), each.name, path, each.in_folder, catalogues.row(path, each.name))
+            items = _with_date_order(source, settings)
+        for item, position in items:
+            yield item, _Step(max(position - reported, 0), piped)
+            reported = max(position, reported)
+        if not piped:
+            yield _NOTHING, _Step(max(each.path.stat().st_size - reported, 0), False)
+
+
+def _with_date_order(source: Source, settings: ReadSettings) -> Iterator[tuple[Item, int]]:
     """Reads a file. At a date such as 03/04/2020, it lets the file's other dates say which comes first."""
-    undecided = settings.date_order is None and not is_pipe(source.path)
-    for number, (batch, position) in enumerate(_opened(source, settings)):
-        if undecided and _mentions(batch, AMBIGUOUS):
+    undecided = settings.date_order is None
+    for number, (item, position) in enumerate(read_path(source, settings)):
+        if undecided and _mentions(item, AMBIGUOUS):
             undecided = False
             if order := _date_order(source, settings):
-                yield from islice(_opened(source, replace(settings, date_order=order)), number, None)
+                yield from islice(read_path(source, replace(settings, date_order=order)), number, None)
                 return
-        yield batch, position
+        yield item, position
 
 
-def _date_order(source: _Input, settings: ReadSettings) -> str | None:
-    trials = (_opened(source, replace(settings, date_order=order)) for order in ("dmy", "mdy"))
+def _date_order(source: Source, settings: ReadSettings) -> str | None:
+    trials = (read_path(source, replace(settings, date_order=order)) for order in ("dmy", "mdy"))
     for (day_first, _), (month_first, _) in zip(*trials, strict=False):
         not_dmy, not_mdy = _mentions(day_first, OTHER_ORDER), _mentions(month_first, OTHER_ORDER)
         if not_dmy or not_mdy:
@@ -165,24 +227,18 @@ def _date_order(source: _Input, settings: ReadSettings) -> str | None:
     return None
 
 
-def _mentions(batch: Batch, cause: str) -> bool:
-    return len(batch.rejected) > 0 and any(cause in reason for reason in batch.rejected["reason"].to_pylist())
+def _mentions(item: Item, cause: str) -> bool:
+    if not isinstance(item, Batch) or not len(item.rejected):
+        return False
+    return any(cause in reason for reason in item.rejected["reason"].to_pylist())
 
 
-def _opened(source: _Input, settings: ReadSettings) -> Iterator[tuple[Batch, int]]:
-    """Each batch of a file, with how far into the file it ends."""
-    if source.path == STDIN:
+def _opened(pipe: Source, settings: ReadSettings) -> Iterator[tuple[Item, int]]:
+    if pipe.path == STDIN:
         # A reader of its own: Python aborts at exit if a thread still waits inside sys.stdin's.
         with open(sys.stdin.fileno(), "rb", closefd=False) as stdin:
-            yield from ((batch, 0) for batch in read_file(stdin, "stdin", "-", settings, in_folder=False))
-        return
-    origin = str(source.path)
-    if source.in_folder and is_pipe(source.path):
-        yield refusal(origin, 0, "this is a broken link or no regular file"), 0
-        return
-    try:
-        with source.path.open("rb") as file:
-            for batch in read_file(file, origin, source.name, settings, in_folder=source.in_folder):
-                yield batch, file.tell() if file.seekable() else 0
-    except OSError as error:
-        yield refusal(origin, 0, f"the file cannot be read: {error.strerror or error}"), 0
+            yield from ((item, 0) for item in read_file(stdin, Source("stdin", "-"), settings))
+    elif pipe.in_folder:
+        yield refusal(pipe.origin, 0, "this is a broken link or no regular file"), 0
+    else:
+        yield from read_path(pipe, settings)

@@ -14,7 +14,16 @@ import orjson
 import pyarrow as pa
 from xxhash import xxh3_64_intdigest, xxh3_128_hexdigest
 
-from topicstream.document import DOCUMENTS, EXCERPT_LENGTH, MAX_ID_BYTES, MAX_RECORD_BYTES, REJECTED, Batch
+from topicstream.document import (
+    DOCUMENTS,
+    EXCERPT_LENGTH,
+    MAX_ID_BYTES,
+    MAX_RECORD_BYTES,
+    PASSAGE_FIELDS,
+    REJECTED,
+    Batch,
+    opens_document,
+)
 from topicstream.errors import InputError
 from topicstream.readers import times, values
 from topicstream.readers.fields import take_fields
@@ -26,7 +35,9 @@ _TOO_DEEP = "the record is nested more than 250 levels deep; flatten it"
 _EMPTY = "the text is empty and there is no title; if the text has an unusual name, give it with --field text=NAME"
 
 _NO_DOCUMENTS, _NONE_REJECTED = DOCUMENTS.empty_table(), REJECTED.empty_table()
-_DOCUMENT, _REJECTION = pa.struct(DOCUMENTS), pa.struct(REJECTED)
+_POST = pa.struct([field for field in DOCUMENTS if field.name not in PASSAGE_FIELDS])
+_PASSAGE_TYPES = [DOCUMENTS.field(name).type for name in PASSAGE_FIELDS]
+_REJECTION = pa.struct(REJECTED)
 _STRING_OR_NONE = {str, type(None)}
 
 Problems = dict[int, str]  # row -> the first reason to reject it
@@ -49,19 +60,27 @@ def from_objects(objects: Sequence[Any], *, origin: str, lines: Sequence[int], s
     return _build(copies, {}, objects, origin, lines, settings, sized=False)
 
 
-def refusal(origin: str, line: int, reason: str, record: bytes | str = "") -> Batch:
+def refusal(origin: str, line: int, reason: str, record: bytes | str = "", *, id: str | None = None) -> Batch:
     """A batch of one rejected row, for what could not even be cut into a record."""
-    return Batch(
-        _NO_DOCUMENTS, _table([(_printable(origin), line, None, _printable(reason), _excerpt(record))], _REJECTION)
-    )
+    row = (_printable(origin), line, id and _printable(id[:MAX_ID_BYTES]), _printable(reason), _excerpt(record))
+    return Batch(_NO_DOCUMENTS, _table([row], _REJECTION))
+
+
+def refusals(origin: str, refused: Iterable[tuple[int, str, bytes]]) -> Batch:
+    """`refusal` for many lines, each with its reason and its record."""
+    rows = [(_printable(origin), line, None, reason, _excerpt(record)) for line, reason, record in refused]
+    return Batch(_NO_DOCUMENTS, _table(rows, _REJECTION))
 
 
 def as_records(documents: pa.Table) -> Iterator[dict[str, Any]]:
-    """Documents as plain records, which read back as the same documents."""
-    names = ["id", "time", "updated", "title", "text", "source", "thread", "url", "entities"]
-    for row in times.with_iso_times(documents.select([*names, "metadata", "counts_only"])).to_pylist():
+    """Posts as plain records, which read back as the same posts. A volume is one record, without its words."""
+    names = ["id", "time", "updated", "title", "text", "source", "thread", "url", "entities", "language", "passages"]
+    rows = documents.select([*names, "metadata", "counts_only"]).filter(opens_document(documents))
+    for row in times.with_iso_times(rows).to_pylist():
         record = {name: row[name] for name in names if row[name] is not None}
-        if row["counts_only"]:
+        if row["passages"]:
+            del record["text"]
+        elif row["counts_only"]:
             record["word_counts"] = values.word_counts(record.pop("text"))
         yield record | orjson.loads(row["metadata"]) if row["metadata"] else record
 
@@ -114,14 +133,14 @@ def _build(
     columns = (ids, moments, updated, titles, texts, sources, threads, urls, entities, metadata, counts_only)
     rows = list(zip(*columns, map(xxh3_64_intdigest, canonical), repeat(origin, len(ids)), lines, strict=True))
     if not problems:
-        return Batch(_table(rows, _DOCUMENT), _NONE_REJECTED)
+        return Batch(_posts(rows), _NONE_REJECTED)
     sent_ids = found.get("id", absent)
     rejected = [
         (origin, lines[row], sent_ids[row] and _printable(ids[row][:MAX_ID_BYTES]), reason, _excerpt(originals[row]))
         for row, reason in sorted(problems.items())
     ]
     good = [document for row, document in enumerate(rows) if row not in problems]
-    return Batch(_table(good, _DOCUMENT), _table(rejected, _REJECTION))
+    return Batch(_posts(good), _table(rejected, _REJECTION))
 
 
 def _clean_columns(objects: list[dict[str, Any]], problems: Problems, settings: ReadSettings) -> dict[str, list[Any]]:
@@ -201,6 +220,11 @@ def _json_problem(error: Exception) -> str:
 def _table(rows: list[Any], row_type: pa.StructType) -> pa.Table:
     # One call, not one a column: after each, Arrow has to wait for the GIL again.
     return pa.Table.from_struct_array(pa.array(rows, row_type))
+
+
+def _posts(rows: list[Any]) -> pa.Table:
+    nulls = [pa.nulls(len(rows), kind) for kind in _PASSAGE_TYPES]
+    return pa.Table.from_arrays([*_table(rows, _POST).columns, *nulls], schema=DOCUMENTS)
 
 
 def _printable(text: str) -> str:

@@ -8,6 +8,7 @@ import lzma
 import re
 import select
 import sys
+import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
@@ -29,7 +30,7 @@ _OPENERS: dict[bytes, Callable[[Any], Any]] = {
         file, options={zstd.DecompressionParameter.window_log_max: 31}
     ),
 }
-_DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, zstd.ZstdError, UnicodeError)
+_DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, zstd.ZstdError, UnicodeError, zipfile.BadZipFile)
 
 
 class Oversized(bytes):

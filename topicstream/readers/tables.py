@@ -3,20 +3,21 @@
 import csv
 import re
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
 
 from topicstream.document import MAX_RECORD_BYTES, Batch
 from topicstream.readers.fields import meaning, plain_name
-from topicstream.readers.records import TOO_LARGE, from_objects, refusal
-from topicstream.readers.streams import BATCH_RECORDS, Oversized, split_lines
+from topicstream.readers.records import BAD_ENCODING, TOO_LARGE, from_objects, refusal
+from topicstream.readers.streams import BATCH_RECORDS, CHUNK_BYTES, Oversized, split_lines
 from topicstream.readers.values import from_cell
 from topicstream.settings import ReadSettings
 
 HEADER_LINES = 50
 _LONGEST_HEADER = 100_000
+_UNDECODED = re.compile(r"[\udc80-\udcff]")
 _CLOCK = re.compile(r"\d\d?:\d\d")
 
 
@@ -28,11 +29,11 @@ class Header:
     spaced: bool  # a space follows each delimiter
 
 
-def find_header(lines: list[bytes], mapping: Mapping[str, str]) -> Header | None:
+def find_header(lines: list[bytes], mapping: Mapping[str, str], delimiters: str = ",;\t|") -> Header | None:
     """The first row that, at one of the usual delimiters, names a text and another field; or else only a text."""
     mapped = {plain_name(path): field for field, path in mapping.items()}
     best, most = None, 0
-    widest = dict.fromkeys(",;\t|", 1)
+    widest = dict.fromkeys(delimiters, 1)
     for number, line in enumerate(lines[:HEADER_LINES], 1):
         text = line[:_LONGEST_HEADER].decode(errors="surrogateescape")
         for delimiter in widest:
@@ -61,12 +62,27 @@ def read_table(chunks: Iterable[bytes], origin: str, settings: ReadSettings) -> 
             break
     if header is None:
         if first := next(filter(bytes.strip, head), None):
-            reason = (
-                f"no header in the first {HEADER_LINES} lines names a text column, such as text, body or content; "
-                f"name it with --field text=COLUMN. The table begins {first.decode(errors='replace')[:120]!r}"
-            )
-            yield refusal(origin, 1, reason, first)
+            yield refusal(origin, 1, no_header(first), first)
         return
+    rows = _Rows(chain([head[header.line :]], blocks), header)
+    yield from read_rows(header, rows, origin, settings, rows.ran_dry)
+
+
+def no_header(first: bytes) -> str:
+    return (
+        f"no header in the first {HEADER_LINES} lines names a text column, such as text, body or content; "
+        f"name it with --field text=COLUMN. The table begins {first.decode(errors='replace')[:120]!r}"
+    )
+
+
+def read_rows(
+    header: Header,
+    rows: Iterable[tuple[int, list[str], str | None]],
+    origin: str,
+    settings: ReadSettings,
+    ran_dry: Callable[[], bool] | None = None,
+) -> Iterator[Batch]:
+    """Reads (line, cells, problem). A batch ends where `ran_dry` says so, or else at a size."""
     names = _distinct(header.names)
     columns = {plain_name(name): name for name in names}
     mapping = {field: columns.get(plain_name(path), path) for field, path in settings.fields.items()}
@@ -74,20 +90,50 @@ def read_table(chunks: Iterable[bytes], origin: str, settings: ReadSettings) -> 
         yield refusal(origin, header.line, f"--field names the column {missing[0]}, but there are only {names}"[:500])
         return
     settings = replace(settings, fields=mapping)
-    rows = _Rows(chain([head[header.line :]], blocks), header)
+    size = 0
     records: list[dict[str, Any]] = []
     lines: list[int] = []
     for line, cells, problem in rows:
         if not problem and any(map(str.strip, cells)) and cells != header.names:
             records.append({name: cell for name, cell in zip(names, cells, strict=False) if cell})
             lines.append(line)
-        if records and (problem or rows.ran_dry() or len(records) >= BATCH_RECORDS):
+            size += 0 if ran_dry else sum(map(len, cells))
+        if records and (problem or (ran_dry() if ran_dry else size > CHUNK_BYTES) or len(records) >= BATCH_RECORDS):
             yield from_objects(_adapted(records, names, mapping), origin=origin, lines=lines, settings=settings)
-            records, lines = [], []
+            records, lines, size = [], [], 0
         if problem:
             yield refusal(origin, line, problem, header.delimiter.join(cells))
     if records:
         yield from_objects(_adapted(records, names, mapping), origin=origin, lines=lines, settings=settings)
+
+
+def keyed_rows(
+    chunks: Iterable[bytes], keys: Sequence[str]
+) -> Iterator[tuple[int, str, dict[str, str], str | None]] | None:
+    """(line, key, other cells, problem) of a table that lists things by the first of the columns `keys` that it has.
+
+    None if it has no such column, or has texts of its own.
+    """
+    blocks = split_lines(chunks)
+    head = next(blocks, [])
+    for key in keys:
+        header = find_header(head, {"text": key})
+        if header and plain_name(key) in (plain := [plain_name(name) for name in header.names]):
+            break
+    else:
+        return None
+    if {"text", "word_counts"} & set(map(_usual_field, header.names)):
+        return None
+    names = _distinct(header.names)
+
+    def rows(header: Header, column: str) -> Iterator[tuple[int, str, dict[str, str], str | None]]:
+        for line, cells, problem in _Rows(chain([head[header.line :]], blocks), header):
+            row = {name: cell.strip() for name, cell in zip(names, cells, strict=False) if cell.strip()}
+            if problem or (row and cells != header.names):
+                problem = problem or (BAD_ENCODING if _UNDECODED.search("".join(cells)) else None)
+                yield line, row.pop(column, ""), row, problem
+
+    return rows(header, names[plain.index(plain_name(key))])
 
 
 def _usual_field(name: str) -> str | None:

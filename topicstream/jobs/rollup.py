@@ -1,0 +1,51 @@
+"""A volume's topics from its passages', or a thread's from its posts'."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+import pyarrow as pa
+import scipy.sparse as sp
+
+from topicstream.model.tags import TOPICS, Tags, heaviest
+
+
+def whole_volumes(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
+    """The same rows, in tables that end with no volume unfinished."""
+    held: list[pa.Table] = []
+    for table in filter(len, tables):
+        last, passages = table["passage"][-1].as_py(), table["passages"][-1].as_py()
+        finished = len(table) if last is None or last + 1 == passages else max(len(table) - last - 1, 0)
+        if finished:
+            yield pa.concat_tables([*held, table[:finished]])
+            held.clear()
+        if finished < len(table):
+            held.append(table[finished:])
+
+
+def averaging(starts: np.ndarray, weights: np.ndarray) -> sp.csr_matrix:
+    """The matrix that takes the weighted mean of each group of rows. Group g begins at row `starts[g]`."""
+    offsets = np.r_[starts, len(weights)]
+    totals = np.repeat(np.add.reduceat(weights.astype(np.float64), starts), np.diff(offsets))
+    shares = np.divide(weights, totals, out=np.zeros(len(weights)), where=totals > 0)
+    return sp.csr_matrix((shares, np.arange(len(weights)), offsets), (len(starts), len(weights)))
+
+
+def roll_up(tags: Tags, starts: np.ndarray, sizes: np.ndarray) -> Tags:
+    """One row for each group of rows, as `averaging` has them. A group of one stays as it is.
+
+    A row's topics weigh by its known words, and its coverage by its size, which for a passage is its `share`.
+    """
+    ids, weights = (column.to_numpy() for column in tags.topics.flatten().flatten())
+    topic_ids, columns = np.unique(ids, return_inverse=True)
+    offsets = np.r_[0, np.cumsum(tags.topics.value_lengths().fill_null(0).to_numpy())]
+    by_row = sp.csr_matrix((weights, columns, offsets), (len(tags), len(topic_ids)))
+    several = np.diff(np.r_[starts, len(tags)]) > 1
+    lengths, ids, weights = heaviest((averaging(starts, tags.known)[several] @ by_row).toarray(), topic_ids)
+    pairs = pa.StructArray.from_arrays([pa.array(ids), pa.array(weights)], fields=list(TOPICS.value_type))
+    rolled = pa.ListArray.from_arrays(pa.array(np.r_[0, np.cumsum(lengths)], pa.int32()), pairs, TOPICS)
+    rows = np.where(several, len(tags) + np.cumsum(several) - 1, starts)
+    return Tags(
+        pa.concat_arrays([tags.topics.cast(TOPICS), rolled]).take(rows),
+        (averaging(starts, sizes) @ tags.coverage).astype(np.float32),
+        np.add.reduceat(tags.known, starts).astype(np.int32),
+    )

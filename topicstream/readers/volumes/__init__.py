@@ -1,0 +1,1 @@
+"""Books: HathiTrust's formats, worksets and plain text, and the passages that they travel as."""

@@ -1,0 +1,76 @@
+"""Lists of volumes: ids one a line, a table with a column of ids, or JSON-LD."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from topicstream.document import MAX_RECORD_BYTES
+from topicstream.errors import InputError
+from topicstream.readers.streams import split_lines
+from topicstream.readers.tables import keyed_rows
+from topicstream.readers.volumes.catalogues import usual_names
+from topicstream.readers.volumes.locations import VOLUME_ID, id_of_entry, places
+
+ID_COLUMNS = ("htitem_id", "htid", "volume_id")
+MAX_JSON_BYTES = 32 * MAX_RECORD_BYTES
+_SAMPLE_LINES = 20
+_GATHERS = re.compile(rb'"(?:\w+:)?gathers"\s*:')
+_ID_COLUMN = re.compile(rb"ht(item)?[_ -]?id|volume[_ -]?id", re.IGNORECASE)
+
+Entry = tuple[int, str, dict[str, str], str | None]  # line, id, what else the row says, and why it is bad
+
+
+def is_workset(head: bytes, *, expected: bool) -> bool:
+    """`expected` says that --volumes was given, so that ids need not have a digit to tell them from host names."""
+    if head.lstrip().startswith((b"{", b"[")):
+        return bool(_GATHERS.search(head)) and b'"@' in head
+    if _ID_COLUMN.search(head, 0, 4096) and keyed_rows([head], ID_COLUMNS) is not None:
+        return True
+    lines = head[:4096].decode(errors="replace").splitlines()[:_SAMPLE_LINES]
+    ids = [id_of_entry(line.strip()) for line in lines if line.strip() and not line.startswith("#")]
+    good = [name for name in ids if VOLUME_ID.fullmatch(name) and not re.search(r"[,;@]|^www\.", name)]
+    return len(good) > 0.7 * len(ids) and (expected or bool(re.search(r"\d", "".join(good))))
+
+
+def entries(head: bytes, rest: Iterable[bytes]) -> Iterator[Entry]:
+    chunks = chain([head], rest)
+    if head.lstrip().startswith((b"{", b"[")):
+        yield from ((number, id_of_entry(name), {}, None) for number, name in enumerate(_gathered(chunks), 1))
+    elif keyed_rows([head], ID_COLUMNS) is not None:
+        for line, key, row, problem in keyed_rows(chunks, ID_COLUMNS) or ():
+            yield line, id_of_entry(key), usual_names(row), problem
+    else:
+        for line, text in enumerate(chain.from_iterable(split_lines(chunks)), 1):
+            if (entry := text.decode(errors="replace").strip()) and not entry.startswith("#"):
+                yield line, id_of_entry(entry), {}, None
+
+
+def locate(volume_id: str, folder: Path) -> Path | None:
+    """Tries each layout's place for the id, and lists no folder."""
+    # os.path.exists also takes a name that is too long, or that holds a NUL, for a missing file.
+    return next((folder / place for place in places(volume_id) if os.path.exists(f"{folder}/{place}")), None)  # noqa: PTH110
+
+
+def _gathered(chunks: Iterable[bytes]) -> Iterator[str]:
+    data = bytearray()
+    for chunk in chunks:
+        data += chunk
+        if len(data) > MAX_JSON_BYTES:
+            raise InputError(f"the workset is larger than {MAX_JSON_BYTES >> 20} MiB; give its ids one a line")
+    try:
+        waiting: list[tuple[Any, bool]] = [(orjson.loads(data), False)]
+    except orjson.JSONDecodeError as error:
+        raise InputError(f"the workset is not valid JSON: {error}") from None
+    while waiting:
+        value, gathered = waiting.pop()
+        if isinstance(value, list):
+            waiting += ((member, gathered) for member in reversed(value))
+        elif gathered:
+            yield str(value.get("@id") or value.get("id") if isinstance(value, dict) else value)
+        elif isinstance(value, dict):
+            waiting += ((member, key.endswith("gathers")) for key, member in reversed(value.items()))
