@@ -3,7 +3,7 @@ import stat
 import pytest
 
 from tests.support.service import Server, run
-from topicstream.api import shapes
+from topicstream.api import shapes, trends
 from topicstream.api.guard import MAX_BODY_BYTES
 
 
@@ -39,7 +39,7 @@ def test_limits(http):
         ("/v1/status", shapes.Status),
         ("/v1/topics", shapes.TopicList),
         ("/v1/events", shapes.EventList),
-        ("/v1/trends", shapes.Trend),
+        ("/v1/trends", trends.Trend),
         ("/v1/rejected", shapes.RejectedList),
         ("/v1/documents/post/1", shapes.Document),
         ("/v1/threads/chess/0", shapes.Thread),

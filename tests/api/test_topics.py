@@ -26,7 +26,7 @@ def test_tagging_is_repeatable_read_only_and_never_a_guess(http):
 
 
 def test_a_tag_is_explained_by_its_words(http):
-    (result,) = http.post("/v1/tag", json={"texts": ["rook pawn gambit, flour yeast"], "explain": True}).json()[
+    (result,) = http.post("/v1/tag", json={"texts": ["rook pawn gambit, flour yeast dough"], "explain": True}).json()[
         "results"
     ]
     words = {tag["id"]: {word["word"] for word in tag["words"]} for tag in result["topics"]}

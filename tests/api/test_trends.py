@@ -1,3 +1,4 @@
+import random
 from collections import Counter
 
 import pytest
@@ -58,3 +59,39 @@ def test_a_bad_question_names_its_fault(http, query, cause):
     assert reply.status_code in (400, 422)
     assert reply.headers["content-type"] == "application/problem+json"
     assert cause in reply.json()["detail"]
+
+
+def test_spam_is_scored_everywhere_and_can_be_left_out(http):
+    spam, asked = http.tags(SUBJECTS["baking"])[0]["id"], {"from": "2020-01-01", "to": "2020-02-01"}
+    baking = [post for post in posts(1000) if post["source"] == "baking"]
+
+    def scores():
+        (tagged,) = http.post("/v1/tag", json={"texts": [baking[0]["text"]]}).json()["results"]
+        stored = [http.json(f"/v1/documents/{baking[0]['id']}"), http.json(f"/v1/threads/{baking[0]['thread']}")]
+        return [round(each["spam"]) for each in (tagged, *stored)]
+
+    assert http.patch(f"/v1/topics/{spam}", json={"spam": True}).json()["spam"]
+    assert scores() == [1, 1, 1]
+    assert (http.trend_total(**asked), http.trend_total(**asked, spam="exclude")) == (1000, 1000 - len(baking))
+    http.patch(f"/v1/topics/{spam}", json={"spam": False})
+    assert scores() == [0, 0, 0]
+
+
+def test_movers_are_by_share_and_not_by_growth(http):
+    assert http.json("/v1/trends/movers", to="2020-02-01") == {"rising": [], "falling": []}
+    http.add(posts(400, first=1000, subjects={"chess": SUBJECTS["chess"]}))
+    http.settle()
+    movers = http.json("/v1/trends/movers", interval="1d")
+    assert [mover["id"] for mover in movers["rising"]] == [http.tags(SUBJECTS["chess"])[0]["id"]]
+    assert len(movers["falling"]) == 3
+
+
+def test_anomalies_allow_for_length(http):
+    rng = random.Random(0)
+    nonsense = ["".join(rng.choices("bcdfgaeiou", k=7)) for _ in range(230)]
+    http.add([{"id": "long", "text": " ".join(nonsense[:20])}, *({"title": word} for word in nonsense[30:])])
+    http.settle()
+    worst, second = http.json("/v1/anomalies", limit=2)["anomalies"]
+    assert worst["id"] == "long"
+    assert worst["score"] > 2 * second["score"]
+    assert "long" not in [each["id"] for each in http.json("/v1/anomalies", to="2021-01-01")["anomalies"]]

@@ -11,11 +11,11 @@ from topicstream.service.supervisor import Supervisor
 from topicstream.store.lookups import find_document
 from topicstream.store.manifest import Segment
 from topicstream.store.parcel import pack_deletions
-from topicstream.store.trends import TrendQuery, trend
+from topicstream.store.trends import Scope, trend
 
 
 def yearly(stream):
-    sums = stream.query(lambda snapshot: trend(snapshot, TrendQuery(interval=Interval.parse("1y"))))
+    sums = stream.query(lambda snapshot: trend(snapshot, Scope(interval=Interval.parse("1y"))))
     return {row["start"] and row["start"].year: row["documents"] for row in sums.to_pylist()}
 
 
@@ -25,7 +25,7 @@ def stored_bytes(stream):
     for path in stream.archive.folder.glob("*/*"):
         table = pq.read_table(path, read_dictionary=["words.list.element"])
         found.append(str(table.to_pylist()))
-        if "words" in table.column_names:
+        if path.parent.name == "documents":
             found += [str(chunk.values.dictionary.to_pylist()) for chunk in table["words"].chunks]
     return " ".join(found)
 

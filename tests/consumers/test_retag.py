@@ -46,11 +46,11 @@ def test_a_retag_cut_short_shows_nothing_and_resumes_with_the_same_model(aged, m
     before, version, written = live_rows(aged, "topics", "model_version"), aged.state.head().model_version, []
     write_tags = Retagger._write_tags
 
-    def counted(self, segment, published):
+    def counted(self, segment, pinned):
         if len(written) == 2 and interrupted:
             raise UnavailableError("cut short")
         written.append(segment.name)
-        return write_tags(self, segment, published)
+        return write_tags(self, segment, pinned)
 
     monkeypatch.setattr(Retagger, "_write_tags", counted)
     interrupted = True

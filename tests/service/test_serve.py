@@ -19,7 +19,7 @@ def test_serve_learns_first_so_the_order_of_a_file_does_not_matter(tmp_path):
             results.append([server.http.json(path)["topics"] for path in ("/v1/topics", "/v1/documents/post/0")])
             wait_until(lambda: f"Open {server.http.base_url}" in server.output)
             assert "600 accepted, 0 rejected" in server.output
-            assert "checkmate" in server.output
+            assert results[-1][0][0]["words"][0]["word"] in server.output
     assert results[0] == results[1]
 
 

@@ -26,6 +26,7 @@ def prepare(stream):
             id_changes=pack_changes(known, rows, rows + 7, rows),
             looked_up_at=known.batches,
             model_version=1,
+            entities_version=0,
             counters={"documents": len(ids)},
             event_times={},
         )

@@ -47,14 +47,14 @@ def test_a_missing_file_is_reported_rather_than_left_out(filled):
 
 
 def test_a_model_passes_through_redis_in_blocks(stream, monkeypatch):
-    monkeypatch.setattr("topicstream.store.models._BLOCK_BYTES", 512)
+    monkeypatch.setattr("topicstream.store.arrays._BLOCK_BYTES", 512)
     model = TopicModel(4).fit([post["text"] for post in posts(200)])
     stream.models.publish_first(model, origin="test")
     stream.models.publish_first(TopicModel(2).fit(["too late, too late", "late again"]), origin="test")
     loaded = Models(stream.state).current(stream.state.head())
     assert loaded.version == 1
     assert np.array_equal(loaded.model.transform(list(SUBJECTS.values())), model.transform(list(SUBJECTS.values())))
-    assert not stream.state.call("KEYS", stream.state.prefix + "model_draft*")
+    assert not stream.state.call("KEYS", stream.state.prefix + "draft*")
 
 
 def test_failures_to_connect_name_the_server_but_not_the_password(tmp_path, monkeypatch):

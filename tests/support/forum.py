@@ -36,3 +36,24 @@ def posts(count, *, first=0, subjects=SUBJECTS, words=20):
 def write_lines(path, records):
     path.write_text("".join(json.dumps(record) + "\n" for record in records))
     return path
+
+
+def burst(count, *, after, words="recall airbag inflator shrapnel takata"):
+    """Posts in threads of their own, all in the ten minutes after post number `after`, with the same new words."""
+    time = START + timedelta(minutes=10 * after)
+    return [
+        post
+        | {
+            "id": f"burst/{after}/{at}",
+            "thread": None,
+            "time": (time + timedelta(seconds=at)).isoformat(),
+            "text": f"{post['text']}, {', '.join(words.split())}",
+        }
+        for at, post in enumerate(posts(count, first=10**6 + after * 1000))
+    ]
+
+
+def ending_now(documents):
+    """The same posts, moved so that the last is a minute old."""
+    shift = datetime.now(UTC) - timedelta(minutes=1) - max(datetime.fromisoformat(post["time"]) for post in documents)
+    return [post | {"time": (datetime.fromisoformat(post["time"]) + shift).isoformat()} for post in documents]

@@ -13,6 +13,7 @@ import redis
 from topicstream.store.embedded import server_program
 
 ROOT = Path(__file__).parents[2]
+QUICK_START = ["-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"]
 POM = Path(__file__).with_name("pom.xml")
 
 
@@ -122,7 +123,7 @@ def kafka_jars():
 class KafkaBroker(Process):
     """One Apache Kafka node, which is its own controller."""
 
-    def __init__(self, folder, properties=None):
+    def __init__(self, folder, properties=None, *, long_lived=False):
         folder.mkdir(parents=True, exist_ok=True)
         self.address, controller = f"127.0.0.1:{free_port()}", f"127.0.0.1:{free_port()}"
         properties = properties or {
@@ -144,7 +145,7 @@ class KafkaBroker(Process):
         self.address = properties["listeners"].split(",")[0].partition("://")[2]
         file = folder / "server.properties"
         file.write_text("".join(f"{name}={value}\n" for name, value in properties.items()))
-        java = ["java", "-Xmx1g", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-cp", f"{kafka_jars()}/*"]
+        java = ["java", "-Xmx1g", *([] if long_lived else QUICK_START), "-cp", f"{kafka_jars()}/*"]
         formatting = [*java, "kafka.tools.StorageTool", "format", "-t", "dG9waWNzdHJlYW0tdGVzdA", "-c", file]
         subprocess.run(formatting, check=True, capture_output=True)
         super().__init__([*java, "kafka.Kafka", file], folder / "kafka.log")

@@ -7,11 +7,24 @@ from typing import Any
 
 import orjson
 from fastapi import Response
+from starlette.convertors import PathConvertor, register_url_convertor
 
+from topicstream.model.tags import MAX_TOPICS
 from topicstream.model.topic_model import TopicModel
 from topicstream.settings import ReadSettings
 from topicstream.store.models import Published
+from topicstream.store.spam import spam_score
 from topicstream.store.stream import Stream
+from topicstream.text.entities import EntityMatcher
+
+
+class _AnyText(PathConvertor):
+    """`{id:text}` in a route: an id may hold slashes, and line breaks too."""
+
+    regex = "(?s:.*)"
+
+
+register_url_convertor("text", _AnyText())
 
 
 @dataclass(frozen=True)
@@ -19,6 +32,7 @@ class Context:
     stream: Stream
     reading: ReadSettings
     loading: Event = field(default_factory=Event)  # set while this process still has files to put on the log
+    closing: Event = field(default_factory=Event)  # ends the open streams, which would hold up the shutdown
     blank: Published = field(default_factory=lambda: Published(0, TopicModel()))
 
     def last_model(self) -> Published:
@@ -26,7 +40,17 @@ class Context:
         return self.stream.models.last or self.blank
 
     def current_model(self) -> Published:
-        return self.stream.models.current(self.stream.state.head()) or self.blank
+        self.stream.refresh()
+        return self.last_model()
+
+    def tagged(self, tags: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
+        """The `topics` and `spam` of a reply, from stored tags."""
+        model = self.current_model().model
+        topics = labelled(tags, model)
+        return {"topics": topics[:MAX_TOPICS], "spam": spam_score(topics, self.stream.spam.topics(model))}
+
+    def matcher(self) -> EntityMatcher:
+        return self.stream.entities.current(self.stream.state.head()).matcher
 
 
 def reply(body: object, status: int = 200) -> Response:
@@ -43,3 +67,9 @@ def labelled(tags: Iterable[Mapping[str, Any]], model: TopicModel) -> list[dict[
     total = sum(weights.values())
     ranked = sorted(weights.items(), key=lambda pair: -pair[1])
     return [{"id": id, "label": model.labels[id], "weight": round(weight / total, 6)} for id, weight in ranked]
+
+
+def ids_of(model: TopicModel, topic: int) -> list[int]:
+    """Every id that stands for the same topic today."""
+    today = model.resolve(topic)
+    return [today, *(old for old, new in model.redirects.items() if new == today)]

@@ -1,13 +1,13 @@
 """Routes for documents, threads and rejected records."""
 
 import codecs
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from typing import Annotated, Any
 
 import orjson
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
-from pydantic import Field
 
 from topicstream.api import shapes
 from topicstream.api.context import Context, labelled, reply
@@ -15,12 +15,12 @@ from topicstream.document import MAX_ID_BYTES, Batch
 from topicstream.errors import InputError
 from topicstream.readers.records import from_objects, parse_records
 from topicstream.settings import ReadSettings
-from topicstream.store.lookups import find_document, find_thread, rejected_page
+from topicstream.store.lookups import find_document, find_later_passages, find_thread, rejected_page
 from topicstream.store.parcel import pack, pack_deletions
 from topicstream.store.schemas import KEPT_FIELDS
 
 MAX_DOCUMENTS = 200_000
-_THREAD_TOPICS = 10
+_TAG_FIELDS = ["topics", "mentions", "content_words", "known_words"]
 
 _DOCUMENT = {"type": "object", "examples": [{"id": "1", "text": "The brakes squeal when they are cold."}]}
 _BODY = {
@@ -30,11 +30,6 @@ _BODY = {
         "application/x-ndjson": {"schema": {"type": "string"}},
     },
 }
-
-
-class Page(shapes.Request):
-    cursor: shapes.Number = 0
-    limit: int = Field(100, ge=1, le=1000)
 
 
 def routes(context: Context) -> APIRouter:
@@ -53,14 +48,25 @@ def routes(context: Context) -> APIRouter:
         refusals = batch.rejected.select(["line", "reason"]).rename_columns(["index", "reason"]).to_pylist()
         return reply({"accepted": len(batch.documents), "rejected": refusals}, 202)
 
-    @router.get("/v1/documents/{id:path}", response_model=shapes.Document)
+    @router.get("/v1/documents/{id:text}", response_model=shapes.Document)
     def get_document(id: str) -> Response:
-        row = find_document(stream, id, [*KEPT_FIELDS, "topics", "coverage", "model_version"])
+        row = find_document(stream, id, [*KEPT_FIELDS, *_TAG_FIELDS, "passages", "language", "model_version"])
         del row["position"]
-        row["topics"] = labelled(row["topics"], context.current_model().model)
-        return reply(row | {"metadata": orjson.loads(row["metadata"] or "{}"), "coverage": round(row["coverage"], 6)})
+        rows = [row, *find_later_passages(stream, id, row["passages"], _TAG_FIELDS)] if row["passages"] else [row]
+        content, known = (sum(each[name] for each in rows) for name in ("content_words", "known_words"))
+        model = context.current_model().model
+        return reply(
+            {name: value for name, value in row.items() if name not in _TAG_FIELDS}
+            | context.tagged(_weighed(rows))
+            | {
+                "metadata": orjson.loads(row["metadata"] or "{}"),
+                "mentions": sorted({entity for each in rows for entity in each["mentions"]}),
+                "coverage": round(known / max(content, 1), 6),
+                "passages": row["passages"] and [{"topics": labelled(each["topics"], model)} for each in rows],
+            }
+        )
 
-    @router.delete("/v1/documents/{id:path}", status_code=202, response_model=shapes.Receipt)
+    @router.delete("/v1/documents/{id:text}", status_code=202, response_model=shapes.Receipt)
     def delete_document(id: str) -> Response:
         """For good: the id is never taken again, even if its document is still on its way."""
         if not 0 < len(id.encode()) <= MAX_ID_BYTES:
@@ -68,36 +74,36 @@ def routes(context: Context) -> APIRouter:
         stream.log.append(pack_deletions([id]), patience=2)
         return reply({"accepted": 1, "rejected": []}, 202)
 
-    @router.get("/v1/threads/{id:path}", response_model=shapes.Thread)
-    def get_thread(id: str, page: Annotated[Page, Query()]) -> Response:
+    @router.get("/v1/threads/{id:text}", response_model=shapes.Thread)
+    def get_thread(id: str, page: Annotated[shapes.Page, Query()]) -> Response:
         """The thread's own tags: those of its posts, each weighed by its number of known words."""
         posts = stream.query(
             lambda snapshot: find_thread(snapshot, id, ["id", "time", "title", "topics", "known_words"])
-        )
-        tags = (
-            {"id": tag["id"], "weight": tag["weight"] * post["known_words"]}
-            for post in posts.select(["topics", "known_words"]).to_pylist()
-            for tag in post["topics"]
         )
         end = page.cursor + page.limit
         return reply(
             {
                 "id": id,
                 "documents": len(posts),
-                "topics": labelled(tags, context.current_model().model)[:_THREAD_TOPICS],
+                **context.tagged(_weighed(posts.select(["topics", "known_words"]).to_pylist())),
                 "posts": posts.select(["id", "time", "title"])[page.cursor : end].to_pylist(),
                 "next": str(end) if end < len(posts) else None,
             }
         )
 
     @router.get("/v1/rejected", response_model=shapes.RejectedList)
-    def list_rejected(page: Annotated[Page, Query()]) -> Response:
+    def list_rejected(page: Annotated[shapes.Page, Query()]) -> Response:
         """Each record that was turned down, with its place and the reason, oldest first."""
         records = stream.query(lambda snapshot: rejected_page(snapshot, page.cursor, page.limit + 1))
         following = str(records.pop()["number"]) if len(records) > page.limit else None
         return reply({"rejected": records, "next": following})
 
     return router
+
+
+def _weighed(rows: Iterable[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    """The tags of a thread's posts or of a volume's passages, each in known words."""
+    return ({"id": tag["id"], "weight": tag["weight"] * row["known_words"]} for row in rows for tag in row["topics"])
 
 
 def _parse(body: bytes, content_type: str, origin: str, reading: ReadSettings) -> Batch:

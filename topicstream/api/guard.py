@@ -23,6 +23,8 @@ def is_loopback(host: str) -> bool:
 
 
 class Guard:
+    """FastAPI has a limit on bodies too, but answers it in plain text that does not state the limit."""
+
     def __init__(self, app: ASGIApp, token: str | None) -> None:
         self._app = app
         self._token = token

@@ -52,6 +52,7 @@ def serving(context: Context, listener: socket.socket, token: str | None) -> Ite
     try:
         yield
     finally:
+        context.closing.set()
         server.should_exit = True
         thread.join()
 
@@ -59,6 +60,4 @@ def serving(context: Context, listener: socket.socket, token: str | None) -> Ite
 def keep_model_fresh(stream: Stream, stop: Event) -> None:
     """So that tagging never waits for Redis."""
     while not stop.wait(_REFRESH_SECONDS):
-        head = stream.state.head()
-        stream.models.current(head)
-        stream.journal.forget_passed(head)
+        stream.refresh()

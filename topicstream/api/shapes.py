@@ -18,6 +18,11 @@ class Request(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
 
+class Page(Request):
+    cursor: Number = 0
+    limit: int = Field(100, ge=1, le=1000)
+
+
 class Problem(BaseModel):
     type: str
     title: str
@@ -42,8 +47,12 @@ class TagRequest(Request):
     explain: bool = False
 
 
-class TagResult(BaseModel):
+class Tagged(BaseModel):
     topics: list[Tag]
+    spam: float = Field(description="The weight of the topics that are marked as spam.")
+
+
+class TagResult(Tagged):
     coverage: float = Field(description="The share of the text's content words that the model knows.")
     reason: str | None = Field(None, description="Why there are no topics.")
 
@@ -63,7 +72,11 @@ class Receipt(BaseModel):
     rejected: list[Refusal]
 
 
-class Document(BaseModel):
+class Passage(BaseModel):
+    topics: list[Tag]
+
+
+class Document(Tagged):
     id: str
     time: datetime | None
     updated: datetime | None
@@ -74,9 +87,11 @@ class Document(BaseModel):
     url: str | None
     entities: list[str] | None
     metadata: dict[str, Any]
-    topics: list[Tag]
+    mentions: list[str] = Field(description="The ids of the entities that it mentions.")
     coverage: float
     model_version: int
+    language: str | None
+    passages: list[Passage] | None = Field(description="A volume's, in order.")
 
 
 class Post(BaseModel):
@@ -85,10 +100,9 @@ class Post(BaseModel):
     title: str | None
 
 
-class Thread(BaseModel):
+class Thread(Tagged):
     id: str
     documents: int
-    topics: list[Tag]
     posts: list[Post]
     next: str | None
 
@@ -116,6 +130,7 @@ class Topic(BaseModel):
     parent: int | None
     merged_into: int | None
     successor: int | None
+    spam: bool
 
 
 class TopicList(BaseModel):
@@ -124,8 +139,11 @@ class TopicList(BaseModel):
     next: None
 
 
-class LabelRequest(Request):
-    label: str | None = Field(max_length=MAX_LABEL_LENGTH, description="Null brings the automatic label back.")
+class TopicChange(Request):
+    """What is left out stays as it is."""
+
+    label: str | None = Field(None, max_length=MAX_LABEL_LENGTH, description="Null brings the automatic label back.")
+    spam: bool | None = None
 
 
 class MergeRequest(Request):
@@ -146,24 +164,6 @@ class EventList(BaseModel):
     next: str | None
 
 
-class Share(BaseModel):
-    documents: int
-    count: float
-    share: float
-
-
-class Bucket(Share):
-    start: datetime
-    partial: bool
-
-
-class Trend(BaseModel):
-    interval: str
-    buckets: list[Bucket]
-    undated: Share
-    next: str | None
-
-
 class Status(BaseModel):
     documents: int
     duplicates: int
@@ -174,8 +174,9 @@ class Status(BaseModel):
     lag: int | None = Field(description="Records on the log that are not tagged yet. Null while Kafka is out of reach.")
     model_version: int
     warming_up: bool
+    alerts_warm_up: float = Field(description="From 0 to 1. No alert is raised before 1.")
     retagging: bool
-    idle: bool = Field(description="All accepted input is tagged, learned and archived.")
+    idle: bool = Field(description="All accepted input is tagged, learned, archived and checked for alerts.")
     problem: str | None
 
 

@@ -21,14 +21,14 @@ def routes(context: Context) -> APIRouter:
             lag = stream.log.lag()
         except UnavailableError as error:
             problem = str(error)
-        head = stream.state.head()
-        published = stream.models.current(head) or context.blank
+        head, published = stream.refresh(), context.last_model()
         return reply(
             {name: getattr(head, name) for name in _COUNTERS}
             | {
                 "lag": lag,
                 "model_version": published.version,
                 "warming_up": published.model.young,
+                "alerts_warm_up": head.watch_percent / 100,
                 "retagging": head.retags_asked > head.retags_done,
                 "idle": not loading and lag == 0 and head.settled,
                 "problem": problem,

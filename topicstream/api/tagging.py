@@ -7,6 +7,7 @@ from pydantic import ValidationError
 
 from topicstream.api import shapes
 from topicstream.api.context import Context, reply
+from topicstream.store.spam import spam_score
 
 _INLINE_BYTES = 16 * 2**10  # tagged in less time than a hand-over to a thread takes
 _BODY = {"required": True, "content": {"application/json": {"schema": shapes.TagRequest.model_json_schema()}}}
@@ -29,8 +30,12 @@ def routes(context: Context) -> APIRouter:
                 [fault | {"loc": ("body", *fault["loc"])} for fault in error.errors()]
             ) from None
         published = context.last_model()
-        return reply(
-            {"model_version": published.version, "results": published.model.tag(asked.texts, explain=asked.explain)}
+        results, spam = (
+            published.model.tag(asked.texts, explain=asked.explain),
+            context.stream.spam.topics(published.model),
         )
+        for result in results:
+            result["spam"] = spam_score(result["topics"], spam) if spam else 0.0
+        return reply({"model_version": published.version, "results": results})
 
     return router

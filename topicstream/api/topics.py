@@ -1,15 +1,15 @@
 """Routes for topics, their edits and their history."""
 
 import time
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, HTTPException, Path, Query, Response
 from pydantic import Field
 
 from topicstream.api import shapes
-from topicstream.api.context import Context, reply
+from topicstream.api.context import Context, ids_of, reply
 from topicstream.errors import UnavailableError
-from topicstream.model.catalogue import Catalogue
+from topicstream.model.catalogue import Catalogue, Topic
 from topicstream.model.topic_model import MAX_TOP_WORDS, TopicModel
 from topicstream.store.requests import Edit, ask_for_edit
 
@@ -19,7 +19,7 @@ TopicId = Annotated[int, Path(ge=0, lt=2**31)]
 
 
 class Words(shapes.Request):
-    words: int = Field(10, ge=0, le=MAX_TOP_WORDS)
+    words: int = Field(default=10, ge=0, le=MAX_TOP_WORDS)
 
 
 class EventPage(shapes.Request):
@@ -34,19 +34,25 @@ def routes(context: Context) -> APIRouter:
     def list_topics(query: Annotated[Words, Query()]) -> Response:
         """The live topics, largest first."""
         published = context.current_model()
-        return reply({"model_version": published.version, "topics": published.model.topics(query.words), "next": None})
+        topics = [described(topic, published.model) for topic in published.model.topics(query.words)]
+        return reply({"model_version": published.version, "topics": topics, "next": None})
 
     @router.get("/v1/topics/{id}", response_model=shapes.Topic)
     def get_topic(id: TopicId, query: Annotated[Words, Query()]) -> Response:
         """A merged topic's id gives the topic that it joined. A retired topic is given as it last was."""
-        return reply(context.current_model().model.topic(id, query.words))
+        model = context.current_model().model
+        return reply(described(model.topic(id, query.words), model))
 
     @router.patch("/v1/topics/{id}", response_model=shapes.Topic)
-    def label_topic(id: TopicId, body: shapes.LabelRequest) -> Response:
-        """The label stays with the id for good."""
-        context.current_model().model.resolve(id)
-        Catalogue().set_label(id, body.label)
-        return reply(edited(Edit("label", id, label=body.label)).topic(id))
+    def change_topic(id: TopicId, body: shapes.TopicChange) -> Response:
+        """Labels the topic or marks it as spam. Both stay with its id for good."""
+        ids = ids_of(context.current_model().model, id)
+        if "label" in body.model_fields_set:
+            Catalogue().set_label(id, body.label)  # refuses a bad one here, where the caller hears of it
+            edited(Edit("label", id, label=body.label))
+        if body.spam is not None:
+            context.stream.spam.mark(ids, spam=body.spam)
+        return get_topic(id, Words())
 
     @router.post("/v1/topics/{id}/merge", response_model=shapes.Topic)
     def merge_topic(id: TopicId, body: shapes.MergeRequest) -> Response:
@@ -59,7 +65,10 @@ def routes(context: Context) -> APIRouter:
         model = edited(Edit("merge", id, into=body.into))
         if model.resolve(id) != model.resolve(body.into):
             raise HTTPException(409, "One of the two topics is retired, and only live topics can be merged.")
-        return reply(model.topic(id))
+        return get_topic(id, Words())
+
+    def described(topic: Topic, model: TopicModel) -> dict[str, Any]:
+        return vars(topic) | {"spam": topic.id in context.stream.spam.topics(model)}
 
     def edited(edit: Edit) -> TopicModel:
         number, deadline, head = ask_for_edit(state, edit), time.monotonic() + EDIT_SECONDS, state.head()

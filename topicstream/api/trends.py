@@ -1,83 +1,132 @@
-"""The route for trends."""
+"""Routes for trends, for the topics that rise and fall, and for anomalous documents."""
 
-from datetime import datetime
+from dataclasses import asdict
+from datetime import UTC, datetime
 from typing import Annotated, Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from fastapi import APIRouter, Query, Response
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from topicstream.api import shapes
-from topicstream.api.context import Context, reply
-from topicstream.errors import InputError
-from topicstream.intervals import Interval
-from topicstream.readers.times import parse_time
+from topicstream.api.context import Context, ids_of, reply
+from topicstream.api.scope import Counted, Period, parse_moment
+from topicstream.store.anomalies import worst_explained
+from topicstream.store.movers import movers
+from topicstream.store.snapshot import Snapshot
 from topicstream.store.tally import ALL_TOPICS
-from topicstream.store.trends import TrendQuery, trend, watermark
+from topicstream.store.trends import trend, watermark
 
 
-class Asked(shapes.Request):
+class TrendQuestion(Counted):
     topic: shapes.Number | None = None
-    source: str | None = None
-    interval: str | None = Field(None, description="Such as 1h, 1d, 1w, 1mo or 1y. The stream's bucket by default.")
-    since: str | None = Field(None, alias="from", description="From the bucket that holds this time.")
-    to: str | None = Field(None, description="Buckets that start before this time.")
+    entity: str | None = Field(None, description="An id, a name or an alias.")
     cursor: str | None = None
     limit: int = Field(100_000, ge=1, le=100_000)
+
+
+class Share(BaseModel):
+    documents: int = Field(description="All of the bucket's.")
+    count: float
+    share: float
+
+
+class Bucket(Share):
+    start: datetime
+    partial: bool
+
+
+class Trend(BaseModel):
+    interval: str
+    buckets: list[Bucket]
+    undated: Share
+    next: str | None
+
+
+class Mover(BaseModel):
+    id: int
+    label: str
+    share: float = Field(description="Over the whole period.")
+    change: float = Field(description="Of the share from the period's start to its end, by a fitted line.")
+
+
+class Movers(BaseModel):
+    rising: list[Mover]
+    falling: list[Mover]
+
+
+class AnomalyQuestion(Period):
+    limit: int = Field(20, ge=1, le=1000)
+
+
+class Anomaly(shapes.Post):
+    score: float = Field(description="Standard deviations worse than documents of about its length.")
+
+
+class Anomalies(BaseModel):
+    anomalies: list[Anomaly]
+    next: None
 
 
 def routes(context: Context) -> APIRouter:
     router, stream = APIRouter(tags=["trends"]), context.stream
 
-    @router.get("/v1/trends", response_model=shapes.Trend)
-    def get_trend(asked: Annotated[Asked, Query()]) -> Response:
+    @router.get("/v1/trends", response_model=Trend)
+    def get_trend(asked: Annotated[TrendQuestion, Query()]) -> Response:
         """The buckets that have documents, by event time. A document counts for a topic by its weight there."""
-        bucket = stream.bucket_name
-        interval = Interval.parse(asked.interval or bucket)
-        if not interval.is_made_of(Interval.parse(bucket)):
-            raise InputError(f"This stream counts by {bucket}, so the interval must be a whole number of those.")
-        query = TrendQuery(
-            interval=interval,
-            topics=[ALL_TOPICS] if asked.topic is None else ids_of(asked.topic),
-            source=asked.source,
-            since=_time("cursor", asked.cursor) or _time("from", asked.since),
-            until=_time("to", asked.to),
-        )
-        sums = stream.query(lambda snapshot: trend(snapshot, query))
+        scope = asked.model_copy(update={"since": asked.cursor or asked.since}).scope(context)
+        topics = [ALL_TOPICS] if asked.topic is None else ids_of(context.current_model().model, asked.topic)
+        entity = None if asked.entity is None else context.matcher().resolve(asked.entity)
+        sums = stream.query(lambda snapshot: trend(snapshot, scope, topics, entity))
         dated = len(sums) - sums["start"].null_count
         starts = sums["start"][: min(dated, asked.limit + 1)].to_numpy()
         names = np.datetime_as_string(starts, "s", "UTC").tolist()
-        partial = (interval.after(starts) > watermark(stream.state)).tolist()
-        shares = _shares(sums[: min(dated, asked.limit)])
+        partial = (scope.interval.after(starts) > watermark(stream.state)).tolist()
+        buckets = zip(names, _shares(sums[: min(dated, asked.limit)]), partial, strict=False)
         return reply(
             {
-                "interval": asked.interval or bucket,
-                "buckets": [
-                    {"start": name, **share, "partial": open}
-                    for name, share, open in zip(names, shares, partial, strict=False)
-                ],
+                "interval": asked.interval or stream.bucket_name,
+                "buckets": [{"start": name, **share, "partial": is_open} for name, share, is_open in buckets],
                 "undated": next(iter(_shares(sums[dated:])), {"documents": 0, "count": 0, "share": 0}),
                 "next": names[-1] if dated > asked.limit else None,
             }
         )
 
-    def ids_of(topic: int) -> list[int]:
-        model = context.current_model().model
-        today = model.resolve(topic)
-        return [today, *(old for old, new in model.redirects.items() if new == today)]
+    @router.get("/v1/trends/movers", response_model=Movers)
+    def get_movers(asked: Annotated[Counted, Query()]) -> Response:
+        """The topics whose share rose or fell over the period by more than chance, largest change first."""
+        scope = asked.model_copy(update={"to": asked.to or datetime.now(UTC).isoformat()}).scope(context)
+        moved = stream.query(lambda snapshot: movers(snapshot, scope, context.current_model().model.redirects))
+        labels = context.current_model().model.labels
+        named = [(each.change > 0, asdict(each) | {"label": labels[each.id]}) for each in moved]
+        return reply({"rising": [each for up, each in named if up], "falling": [each for up, each in named if not up]})
+
+    @router.get("/v1/anomalies", response_model=Anomalies)
+    def get_anomalies(asked: Annotated[AnomalyQuestion, Query()]) -> Response:
+        """The documents that the model explained worst when it tagged them, allowing for their length."""
+        wanted = pc.scalar(True) if asked.source is None else pc.field("source") == asked.source
+        if since := parse_moment("from", asked.since):
+            wanted &= pc.field("time") >= since
+        if until := parse_moment("to", asked.to):
+            wanted &= pc.field("time") < until
+
+        def find(snapshot: Snapshot) -> list[dict[str, Any]]:
+            scores = worst_explained(snapshot, wanted, asked.limit)
+            tables = snapshot.rows_at(np.array(list(scores), np.int64), ["id", "time", "title"])
+            rows = {row.pop("position"): row for table in tables for row in table.to_pylist()}
+            return [rows[position] | {"score": round(score, 3)} for position, score in scores.items()]
+
+        return reply({"anomalies": stream.query(find), "next": None})
 
     return router
 
 
 def _shares(sums: pa.Table) -> list[dict[str, Any]]:
-    documents, counts = sums["documents"].to_numpy(), sums["count"].to_numpy()
-    columns = documents.astype(np.int64).tolist(), counts.round(6).tolist(), (counts / documents).round(6).tolist()
-    return [{"documents": total, "count": count, "share": share} for total, count, share in zip(*columns, strict=True)]
-
-
-def _time(name: str, value: str | None) -> datetime | None:
-    try:
-        return parse_time(value) if value else None
-    except InputError as error:
-        raise InputError(f"`{name}` {error}") from None
+    documents, total, count = (sums[name].to_numpy() for name in ("documents", "total", "count"))
+    columns = np.rint(documents).astype(np.int64), count.round(5), (count / np.maximum(total, 1e-12)).round(6)
+    return [
+        {"documents": documents, "count": count, "share": share}
+        for documents, count, share in zip(*(column.tolist() for column in columns), strict=True)
+    ]

@@ -45,6 +45,13 @@ def consume_settings(
         Path | None, _option("Model", "Start from this saved model.", "--model", metavar="FILE")
     ] = None,
     frozen: Annotated[bool, _option("Model", "Tag, but learn nothing.", "--frozen")] = False,
+    entities: Annotated[
+        Path | None, _option("Consumer", "A table of id, name, parent and aliases to look for.", metavar="FILE")
+    ] = None,
+    allow_webhooks_to: Annotated[
+        list[str] | None,
+        _option("Consumer", "A private address or network that webhooks may reach. Repeatable.", metavar="NETWORK"),
+    ] = None,
 ) -> ConsumeSettings:
     sources = {name: context.get_parameter_source(name) for name in context.params}
     return ConsumeSettings(
@@ -54,6 +61,8 @@ def consume_settings(
         start=start,
         model_file=model_file,
         frozen=frozen,
+        entities_file=entities,
+        webhook_networks=tuple(allow_webhooks_to or []),
         chosen=frozenset(name for name, source in sources.items() if source and source.name != "DEFAULT"),
     )
 

@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING
 from topicstream.errors import InputError
 from topicstream.intervals import Interval
 from topicstream.model.topic_model import TopicModel
+from topicstream.readers.entities import read_entities
 from topicstream.readers.fields import check_mapping
 from topicstream.readers.times import parse_time
 from topicstream.settings import DEFAULT_BUCKET, ConsumeSettings, ModelSettings, ReadSettings
+from topicstream.store.addresses import allowed_networks
 from topicstream.store.redis_log import RedisLog
 from topicstream.store.stream import Stream
 
@@ -27,7 +29,21 @@ def agree(stream: Stream, consume: ConsumeSettings, reading: ReadSettings, model
     if published := stream.models.current(stream.state.head()):
         _check_model(published.model.settings, model, consume.chosen)
     _agree_on_bucket(stream, consume.bucket)
-    stream.state.call("HSET", stream.state.prefix + "about", "frozen", int(consume.frozen))
+    networks = ",".join(map(str, allowed_networks(",".join(consume.webhook_networks))))
+    about = {"frozen": int(consume.frozen), "webhook_networks": networks}
+    about["language"] = (published.model.settings if published else model).language
+    stream.state.call("HSET", stream.state.prefix + "about", *(part for field in about.items() for part in field))
+    if consume.entities_file:
+        _load_entities(stream, consume.entities_file, reading.encoding)
+
+
+def _load_entities(stream: Stream, file: Path, encoding: str) -> None:
+    """Only if the file has changed, so that a restart does not undo a table that came over HTTP."""
+    data = file.read_bytes()
+    digest = hashlib.sha256(encoding.encode() + data).hexdigest()
+    if stream.state.fields("about").get("entities_file") != digest:
+        stream.entities.replace(read_entities(data, str(file), encoding))
+        stream.state.call("HSET", stream.state.prefix + "about", "entities_file", digest)
 
 
 def _agree_on_bucket(stream: Stream, bucket: str | None) -> None:

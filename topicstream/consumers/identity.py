@@ -29,6 +29,7 @@ class Version:
     time: datetime | None = None
     updated: datetime | None = None
     earlier_hashes: tuple[int, ...] = ()
+    passages: int | None = None
 
 
 @dataclass
@@ -40,7 +41,8 @@ class Verdicts:
     edits: dict[int, Version] = field(default_factory=dict)  # of the kept rows that replace another
     conflicts: dict[int, str] = field(default_factory=dict)
     superseded: list[int] = field(default_factory=list)  # positions in the stream
-    id_changes: bytes = b""
+    tombstones: dict[int, int] = field(default_factory=dict)  # each deletion, with the hash of what it deleted
+    former_volumes: dict[str, int] = field(default_factory=dict)  # the stored ones superseded, with their passages
 
 
 @dataclass
@@ -56,22 +58,33 @@ class _Standing:
 def judge(parcel: pa.Table, known: Known, stored: Callable[[Indices], Mapping[int, Version]]) -> Verdicts:
     """`stored` gives the versions at some positions. Only ids with an unusual history cost Python work."""
     action = actions(parcel)
-    hashes = (parcel["content_hash"].fill_null(0).to_numpy() & HASH_MASK).astype(np.int64)
+    hashes, judged = content_hashes(parcel), (action != Action.REJECT) & ~later_passages(parcel)
     _, same_id, sizes = np.unique(known.keys[:, :8].copy().view(np.int64), return_inverse=True, return_counts=True)
-    alone = (action == Action.ADD) & (sizes[same_id.ravel()] == 1)
+    alone = judged & (action == Action.ADD) & (sizes[same_id.ravel()] == 1)
     new = alone & (known.positions == UNSEEN)
     duplicate = alone & ~new & (known.hashes == hashes)
     verdicts = Verdicts(new.copy(), Counter(documents=int(new.sum()), duplicates=int(duplicate.sum())))
 
-    unusual = np.flatnonzero(~new & ~duplicate & (action != Action.REJECT))
-    tombstones = _judge_in_order(parcel, unusual, hashes, known, stored, verdicts) if len(unusual) else {}
+    if len(unusual := np.flatnonzero(judged & ~new & ~duplicate)):
+        _judge_in_order(parcel, unusual, hashes, known, stored, verdicts)
     verdicts.counters["rejected"] = len(verdicts.conflicts) + int((action == Action.REJECT).sum())
-
-    kept = np.flatnonzero(verdicts.kept)
-    deleted, last_hashes = np.array(list(tombstones.items()), np.int64).reshape(-1, 2).T
-    verdicts.id_changes = pack_changes(known, kept, hashes[kept], np.arange(len(kept)))
-    verdicts.id_changes += pack_changes(known, deleted, last_hashes, np.full(len(deleted), DELETED))
     return verdicts
+
+
+def content_hashes(parcel: pa.Table) -> Indices:
+    return np.asarray(parcel["content_hash"].fill_null(0).to_numpy() & HASH_MASK, np.int64)
+
+
+def later_passages(parcel: pa.Table) -> NDArray[np.bool_]:
+    """These follow the verdict on their volume's first passage, and are in no counter."""
+    return np.asarray(parcel["passage"].fill_null(0).to_numpy() > 0)
+
+
+def id_changes(parcel: pa.Table, known: Known, verdicts: Verdicts) -> bytes:
+    kept = np.flatnonzero(verdicts.kept)
+    deleted, last_hashes = np.array(list(verdicts.tombstones.items()), np.int64).reshape(-1, 2).T
+    additions = pack_changes(known, kept, content_hashes(parcel)[kept], np.arange(len(kept)))
+    return additions + pack_changes(known, deleted, last_hashes, np.full(len(deleted), DELETED))
 
 
 def _judge_in_order(
@@ -81,17 +94,18 @@ def _judge_in_order(
     known: Known,
     stored: Callable[[Indices], Mapping[int, Version]],
     verdicts: Verdicts,
-) -> dict[int, int]:
-    """Fills in `verdicts`. Returns the index of each deletion, with the hash of what it deleted."""
+) -> None:
+    """Fills in `verdicts`."""
     records = parcel.select(["id", "action", "time", "arrived", "updated"]).take(indices).to_pylist()
-    edited = known.positions[indices[actions(parcel)[indices] == Action.ADD]]
-    versions = stored(edited[edited < UNSEEN])
+    positions = known.positions[indices]
+    versions = stored(positions[positions < UNSEEN])
     standings: dict[str, _Standing] = {}
-    tombstones = {}
 
-    def supersede(old: _Standing) -> None:
+    def supersede(id: str, old: _Standing) -> None:
         if old.index is None:
             verdicts.superseded.append(old.position)
+            if old.version.passages:
+                verdicts.former_volumes[id] = old.version.passages
         else:
             verdicts.kept[old.index] = False
 
@@ -104,11 +118,11 @@ def _judge_in_order(
         if record["action"] == Action.DELETE:
             verdicts.counters["duplicates" if old.position == DELETED else "deleted"] += 1
             if old.position != DELETED:
-                tombstones[index] = old.hash
+                verdicts.tombstones[index] = old.hash
                 standings[record["id"]] = _Standing(old.hash, DELETED, Version())
             if live:
                 verdicts.counters["documents"] -= 1
-                supersede(old)
+                supersede(record["id"], old)
         elif old.position == UNSEEN:
             verdicts.counters["documents"] += 1
             verdicts.kept[index] = True
@@ -117,7 +131,7 @@ def _judge_in_order(
             )
         elif live and content != old.hash and updated and (not old.version.updated or updated > old.version.updated):
             verdicts.counters["replaced"] += 1
-            supersede(old)
+            supersede(record["id"], old)
             earlier = (*old.version.earlier_hashes, old.hash)[-REMEMBERED_VERSIONS:]
             verdicts.kept[index] = True
             verdicts.edits[index] = Version(record["time"] or old.version.time, updated, earlier)
@@ -126,4 +140,3 @@ def _judge_in_order(
             verdicts.counters["duplicates"] += 1
         else:
             verdicts.conflicts[index] = CONFLICT if live else WAS_DELETED
-    return tombstones

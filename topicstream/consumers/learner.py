@@ -107,7 +107,7 @@ class _Learner:
         self._saved_documents, self._saved_events, self._saved_young = model.documents, len(model.events), model.young
 
     def _learn(self, model: TopicModel, entry: Entry) -> None:
-        rows = entry.rows.select(["title", "text", "words", "counts"])
+        rows = entry.rows
         if (learned := entry.rows["learned"].fill_null(False).to_numpy()).any():
             rows = rows.filter(~learned)
         if len(rows):

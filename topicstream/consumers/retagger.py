@@ -1,7 +1,7 @@
 """Tags the archive again with today's model, a segment at a time. Readers see none of it until the last is done."""
 
 import secrets
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -11,12 +11,21 @@ from topicstream.document import full_texts
 from topicstream.errors import UnavailableError
 from topicstream.intervals import Interval
 from topicstream.model.topic_model import TopicModel
+from topicstream.store.archive import sync
+from topicstream.store.entity_table import Linker
 from topicstream.store.manifest import Manifest, Retag, Segment
 from topicstream.store.models import Published
+from topicstream.store.schemas import PASSAGE_FIELDS
 from topicstream.store.segment_writer import TagsWriter
 from topicstream.store.state import Head
 from topicstream.store.stream import Stream
 from topicstream.text.counts import WordCounts
+
+
+@dataclass(frozen=True)
+class _Pinned:
+    published: Published
+    linker: Linker
 
 
 class Retagger:
@@ -24,21 +33,32 @@ class Retagger:
         self._stream = stream
         self._archive = stream.archive
         self._bucket = bucket
-        self._pinned: Published | None = None
+        self._pinned: _Pinned | None = None
 
     def begin(self, manifest: Manifest, head: Head) -> Retag:
-        self._pinned = self._stream.models.current(head)
-        if not self._pinned:
+        if not (published := self._stream.models.current(head)):
             raise UnavailableError("There is no model to retag with yet.")
-        file = f"models/{secrets.token_hex(8)}"
-        self._pinned.model.save(self._archive.staged(file))
+        self._pinned = _Pinned(published, self._stream.entities.current(head))
+        model_file, entities_file = (f"models/{secrets.token_hex(8)}" for _ in range(2))
+        published.model.save(self._archive.staged(model_file))
+        self._archive.staged(entities_file).write_bytes(self._pinned.linker.encode())
+        sync(self._archive.staged(entities_file))
         names = (segment.name for segment in manifest.segments if segment.rows)
-        return Retag(head.retags_asked, self._pinned.version, file, dict.fromkeys(names))
+        return Retag(
+            head.retags_asked,
+            published.version,
+            self._pinned.linker.version,
+            model_file,
+            entities_file,
+            dict.fromkeys(names),
+        )
 
     def advance(self, manifest: Manifest, retag: Retag) -> Retag:
-        self._pinned = self._pinned or Published(
-            retag.model_version, TopicModel.load(self._archive.staged(retag.model_file))
-        )
+        if not self._pinned:
+            model = TopicModel.load(self._archive.staged(retag.model_file))
+            entities = self._archive.staged(retag.entities_file).read_bytes()
+            linker = Linker.decode(retag.entities_version, entities, model.settings.language)
+            self._pinned = _Pinned(Published(retag.model_version, model), linker)
         segment = next(segment for segment in manifest.segments if retag.new_tags.get(segment.name, "") is None)
         return replace(retag, new_tags={**retag.new_tags, segment.name: self._write_tags(segment, self._pinned)})
 
@@ -49,19 +69,29 @@ class Retagger:
         )
         return Manifest(manifest.batches, tuple(segments))
 
-    def _write_tags(self, segment: Segment, published: Published) -> str:
+    def _write_tags(self, segment: Segment, pinned: _Pinned) -> str:
+        columns = ["id", "time", "source", "title", "text", "entities", *PASSAGE_FIELDS]
         with TagsWriter(self._archive, self._bucket) as writer:
-            for rows in self._archive.read(segment, ["id", "time", "source", "title", "text"]):
-                for name, column in self._tags(segment, rows, published).items():
+            for rows in self._archive.read(segment, columns):
+                for name, column in self._tags(segment, rows, pinned).items():
                     rows = rows.append_column(name, column)
                 writer.write_group(rows)
             return writer.finish()
 
-    def _tags(self, segment: Segment, rows: pa.Table, published: Published) -> dict[str, pa.Array]:
+    def _tags(self, segment: Segment, rows: pa.Table, pinned: _Pinned) -> dict[str, pa.Array]:
         """From the text where it was kept, since today's model may know other phrases, and else from the words."""
         textless = rows["text"].is_null().to_numpy()
-        parts = [published.model.count(full_texts(rows.filter(~textless) if textless.any() else rows))]
-        for stored in self._archive.read(segment, ["words", "counts"], rows["position"].to_numpy()[textless]):
-            parts.append(WordCounts.from_arrow(stored["words"], stored["counts"]))
+        with_text = rows.filter(~textless) if textless.any() else rows
+        texts = full_texts(with_text)
+        counts, mentions = (
+            [pinned.published.model.count(texts)],
+            [pinned.linker.matcher.link(texts, with_text["entities"])],
+        )
+        for stored in self._archive.read(
+            segment, ["words", "counts", "mentions"], rows["position"].to_numpy()[textless]
+        ):
+            counts.append(WordCounts.from_arrow(stored["words"], stored["counts"]))
+            mentions.append(stored["mentions"].combine_chunks().cast(mentions[0].type))  # no text to look in again
+        columns = tag_columns(pinned.published, WordCounts.concat(counts)) | {"mentions": pa.concat_arrays(mentions)}
         order = np.argsort(np.argsort(textless, kind="stable"))
-        return {name: column.take(order) for name, column in tag_columns(published, WordCounts.concat(parts)).items()}
+        return {name: column.take(order) for name, column in columns.items()}

@@ -8,33 +8,39 @@ from topicstream.consumers.identity import CONFLICT, Verdicts
 from topicstream.document import EXCERPT_LENGTH, REJECTED, TIME, full_texts
 from topicstream.store.models import Published
 from topicstream.store.parcel import Action, actions
-from topicstream.store.schemas import JOURNAL, KEPT_FIELDS
+from topicstream.store.schemas import JOURNAL, KEPT_FIELDS, PASSAGE_FIELDS
 from topicstream.store.tables import with_schema
 from topicstream.text.counts import WordCounts
+from topicstream.text.entities import EntityMatcher
 
 
 def tag_columns(published: Published, counts: WordCounts) -> dict[str, pa.Array]:
     tags = published.model.tag_counts(counts)
     return {
         "topics": tags.topics,
-        "coverage": pa.array(tags.coverage),
+        "content_words": pa.array(tags.content),
         "known_words": pa.array(tags.known),
+        "misfit": pa.array(tags.misfit),
         "model_version": pa.array(np.full(len(counts), published.version)),
     }
 
 
-def tagged_rows(parcel: pa.Table, verdicts: Verdicts, published: Published, *, keep_text: bool) -> pa.Table:
+def tagged_rows(
+    parcel: pa.Table, verdicts: Verdicts, published: Published, matcher: EntityMatcher, *, keep_text: bool
+) -> pa.Table:
     documents = parcel if verdicts.kept.all() else parcel.filter(verdicts.kept)
     if not len(documents):
         return JOURNAL.empty_table()
-    columns = {name: documents[name] for name in (*KEPT_FIELDS, "learned")}
+    columns = {name: documents[name] for name in (*KEPT_FIELDS, *PASSAGE_FIELDS, "learned")}
     columns["time"] = pc.coalesce(documents["time"], documents["arrived"])
     if verdicts.edits:
         edits = [verdicts.edits.get(index) for index in np.flatnonzero(verdicts.kept).tolist()]
         columns["time"] = pc.coalesce(pa.array([edit and edit.time for edit in edits], TIME), columns["time"])
         columns["earlier_hashes"] = pa.array([edit and edit.earlier_hashes for edit in edits], pa.list_(pa.int64()))
 
-    counts = published.model.count(full_texts(documents))
+    texts = full_texts(documents)
+    counts = published.model.count(texts)
+    columns["mentions"] = matcher.link(texts, documents["entities"])
     if not keep_text:
         del columns["text"]
         counts = counts.in_alphabetical_order()

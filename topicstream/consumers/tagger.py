@@ -8,16 +8,18 @@ from threading import Event
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from topicstream.consumers.identity import Indices, Version, judge
+from topicstream.consumers.identity import Indices, Version, id_changes, judge, later_passages
 from topicstream.consumers.intake import Arrival, unpack
 from topicstream.consumers.rows import rejected_rows, tagged_rows
+from topicstream.consumers.volumes import follow_volumes
 from topicstream.consumers.warm_up import learned_offsets, mark_learned, warm_up
 from topicstream.model.topic_model import TopicModel
 from topicstream.settings import ModelSettings, ReadSettings
 from topicstream.store.commit import Commit, commit
 from topicstream.store.ids import look_up
-from topicstream.store.journal import Contents
+from topicstream.store.journal import NO_BACKLOG, Contents
 from topicstream.store.lease import StoppedError
 from topicstream.store.log import LogReader
 from topicstream.store.models import Published
@@ -67,10 +69,7 @@ class Tagger:
     def _wait_for_room(self, stop: Event) -> Head:
         state = self.stream.state
         head = state.head()
-        while (
-            head.bytes - min(head.learned_bytes, head.archived_bytes) > state.queue_bytes
-            or head.bytes - head.learning_bytes > LEAD_BYTES
-        ):
+        while head.journal_bytes > state.queue_bytes or head.bytes - head.learning_bytes > LEAD_BYTES:
             if stop.is_set():
                 raise StoppedError
             head = state.wait(head, 0.25)
@@ -82,16 +81,19 @@ class Tagger:
         # There is no model only while no document has come, and then there is nothing to tag.
         published = stream.models.current(head) or Published(0, TopicModel.from_settings(self.model))
         parcel = pa.concat_tables(arrival.parcel for arrival in arrivals)
-        known = look_up(stream.state, parcel["id"].fill_null(""))
+        linker = stream.entities.current(head)
+        known = look_up(stream.state, parcel["id"].fill_null(""), later_passages(parcel))
         verdicts = judge(parcel, known, self._stored_versions)
-        rows = tagged_rows(parcel, verdicts, published, keep_text=self.keep_text)
+        dropped_passages = follow_volumes(stream.state, parcel, known, verdicts)
+        rows = tagged_rows(parcel, verdicts, published, linker.matcher, keep_text=self.keep_text)
         rejected = rejected_rows(parcel, verdicts, keep_text=self.keep_text)
         work = Commit(
             spans=[arrival.span for arrival in arrivals],
             contents=Contents(rows, rejected, np.array(verdicts.superseded, np.int64)),
-            id_changes=verdicts.id_changes,
+            id_changes=dropped_passages + id_changes(parcel, known, verdicts),
             looked_up_at=known.batches,
             model_version=published.version,
+            entities_version=linker.version,
             counters=verdicts.counters,
             event_times=dict(_median_times(arrivals)),
         )
@@ -100,8 +102,10 @@ class Tagger:
     def _stored_versions(self, positions: Indices) -> dict[int, Version]:
         def read(snapshot: Snapshot) -> dict[int, Version]:
             return {
-                row["position"]: Version(row["time"], row["updated"], tuple(row["earlier_hashes"] or ()))
-                for rows in snapshot.rows_at(positions, ["time", "updated", "earlier_hashes"])
+                row["position"]: Version(
+                    row["time"], row["updated"], tuple(row["earlier_hashes"] or ()), row["passages"]
+                )
+                for rows in snapshot.rows_at(positions, ["time", "updated", "earlier_hashes", "passages"])
                 for row in rows.to_pylist()
             }
 
@@ -110,5 +114,8 @@ class Tagger:
 
 def _median_times(arrivals: list[Arrival]) -> Iterator[tuple[str, int]]:
     for arrival in arrivals:
-        if arrival.span.backlog and len(times := arrival.parcel["time"].drop_null()):
-            yield arrival.span.partition, int(np.median(times.cast(pa.int64()).to_numpy())) // 10**6
+        if arrival.span.backlog and len(arrival.parcel):
+            times = (
+                pc.coalesce(arrival.parcel["time"], arrival.parcel["arrived"]).drop_null().cast(pa.int64()).to_numpy()
+            )
+            yield arrival.span.partition, int(np.median(times)) // 10**6 if len(times) else NO_BACKLOG

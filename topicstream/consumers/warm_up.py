@@ -29,12 +29,13 @@ def warm_up(
     while True:
         ends |= {arrival.span.partition: arrival.span.end for arrival in held[-1]}
         if documents := [_unseen_documents(arrival.parcel, seen) for arrival in held[-1]]:
-            model.partial_fit(full_texts(pa.concat_tables(documents)))
+            model.learn_texts(full_texts(pa.concat_tables(documents)))
         size = sum(arrival.parcel.nbytes for arrivals in held for arrival in arrivals)
         if not model.young or size > _MOST_BYTES or not any(arrival.span.backlog for arrival in held[-1]):
             break
         held.append(next(upcoming, []))
     if seen:
+        model.flush()
         stream.models.publish_first(model, warm_up_offsets=orjson.dumps(ends).decode())
     return held
 

@@ -15,7 +15,7 @@ from topicstream.model._life_cycle import LifeCycle
 from topicstream.model._lineage import TopicEvent
 from topicstream.model._steps import Inference, e_step
 from topicstream.model._topics import BATCH_CELLS, STEADY, Topics
-from topicstream.model._vectors import Floats, Indices, Ints, aligned
+from topicstream.model._vectors import Doubles, Floats, Indices, Ints, aligned
 
 __all__ = ["MOST_TOPICS", "WARM_UP_TOKENS", "Learner", "TopicEvent"]
 
@@ -145,8 +145,13 @@ class Learner:
 
     def transform(self, counts: sp.csr_matrix) -> Floats:
         """[documents, topics]: how many of each document's tokens each topic is expected to have."""
-        slots = self._slots()
-        return np.concatenate([one.mixes.take(slots, 1) for one in self._infer(counts, False)])
+        return self.transform_and_score(counts)[0]
+
+    def transform_and_score(self, counts: sp.csr_matrix) -> tuple[Floats, Doubles]:
+        """Also each document's log likelihood, where each distinct word is predicted from those before it."""
+        slots, inferences = self._slots(), self._infer(counts, False)
+        scores = [one.bags.sums(one.bags.repeats * np.log(one.chances)) for one in inferences]
+        return np.concatenate([one.mixes.take(slots, 1) for one in inferences]), np.concatenate(scores)
 
     def explain(self, counts: sp.csr_matrix) -> Floats:
         """[cells, topics]: how each stored count divides among the topics. Rows sum to 1."""
@@ -155,9 +160,7 @@ class Learner:
         return np.asarray(shares / np.maximum(shares.sum(1, keepdims=True), np.float32(1e-30)))
 
     def log_likelihood(self, counts: sp.csr_matrix) -> float:
-        """Predicts each distinct word of a document from those before it."""
-        parts = [one.bags.repeats * np.log(one.chances) for one in self._infer(counts, False)]
-        return float(np.concatenate(parts).sum(dtype=float))
+        return float(self.transform_and_score(counts)[1].sum())
 
     def take_events(self) -> list[TopicEvent]:
         events, self._life.lineage.events = self._life.lineage.events, []

@@ -17,7 +17,7 @@ Result = dict[str, Any]
 
 DIGITS = 6  # about all that a float32 holds
 EXPLAINING_WORDS = 5
-MIN_EXPLAINING_SHARE = 0.1  # of the first word's
+MIN_CLAIM = 0.5
 
 
 def tag_results(tags: Tags, labels: Mapping[int, str], counts: WordCounts, rows: Ints) -> list[Result]:
@@ -45,10 +45,13 @@ def add_explanations(results: list[Result], matrix: sp.csr_matrix, learner: Lear
     for result, document in zip(results, matrix, strict=True):
         if not result["topics"]:
             continue
-        expected = learner.explain(document) * document.data[:, None]
+        votes = learner.explain(document)
         for tag in result["topics"]:
-            shares = expected[:, columns[tag["id"]]] / expected[:, columns[tag["id"]]].sum()
-            top = np.argsort(-shares, kind="stable")[:EXPLAINING_WORDS]
-            top = top[shares[top] >= MIN_EXPLAINING_SHARE * shares.max()]
+            mine = votes[:, columns[tag["id"]]]
+            # Every topic has a little of every word. It explains by those that it holds about as much as any other.
+            claim = mine / np.maximum(votes.max(axis=1), 1e-30)
+            shares = mine * document.data / (mine @ document.data)
+            top = np.argsort(-shares * (claim >= MIN_CLAIM * claim.max()), kind="stable")[:EXPLAINING_WORDS]
+            top = top[claim[top] >= MIN_CLAIM * claim.max()]
             pairs = zip(words.take(document.indices[top]).to_pylist(), shares[top].tolist(), strict=True)
             tag["words"] = [{"word": word, "weight": round(share, DIGITS)} for word, share in pairs]

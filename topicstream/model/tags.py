@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from topicstream.kernels import kernel
+from topicstream.model._vectors import Doubles
 from topicstream.model.vocabulary import FUNCTION_WORD, Floats
 from topicstream.text.counts import WordCounts
 from topicstream.text.strings import Bytes, Ints, buffers, frozen
@@ -17,14 +17,21 @@ TOPICS = pa.list_(pa.struct({"id": pa.int32(), "weight": pa.float32()}))
 MAX_TOPICS = 10
 MIN_WEIGHT = 0.03  # a topic with less of a document is a sliver, unless it is the heaviest
 
+UNKNOWN_SURPRISE = 16.0  # nats: a little more than that of the rarest known word
+
 Heaviest = tuple[Ints, Ints, Floats]  # topics per document, then their ids and weights
 
 
 @dataclass(frozen=True)
 class Tags:
     topics: pa.ListArray  # of TOPICS, heaviest first, summing to 1; empty where no word is known
-    coverage: Floats  # the share of the document's content words that the model knows
-    known: Ints  # their number
+    content: Ints  # how many content words the document has
+    known: Ints  # how many of those the model knows
+    misfit: Floats  # how surprising a content word of it is to the model, in nats
+
+    @property
+    def coverage(self) -> Floats:
+        return np.asarray(self.known / np.maximum(self.content, 1), np.float32)
 
     def __len__(self) -> int:
         return len(self.known)
@@ -35,15 +42,18 @@ def heaviest(expected: Floats, topic_ids: Ints) -> Heaviest:
     return _heaviest(frozen(np.ascontiguousarray(expected, np.float32)), frozen(np.asarray(topic_ids, np.int32)))
 
 
-def make_tags(parts: Sequence[Heaviest], counts: WordCounts, rows: Ints) -> Tags:
-    """`parts` cover the documents in order; with none, no document gets a topic."""
+def make_tags(parts: Sequence[Heaviest], scores: Sequence[Doubles], counts: WordCounts, rows: Ints) -> Tags:
+    """`parts` and their log likelihoods cover the documents in order; with none, no document gets a topic."""
     nothing = np.zeros(len(counts), np.int32), np.empty(0, np.int32), np.empty(0, np.float32)
     lengths, ids, weights = (np.concatenate(arrays) for arrays in zip(*(parts or [nothing]), strict=True))
     offsets = np.zeros(len(counts) + 1, np.int32)
     np.cumsum(lengths, out=offsets[1:])
     pairs = pa.StructArray.from_arrays([pa.array(ids), pa.array(weights)], fields=list(TOPICS.value_type))
     cells = frozen(counts.offsets), frozen(counts.indices), frozen(counts.counts)
-    return Tags(pa.ListArray.from_arrays(pa.array(offsets), pairs), *_coverage(*cells, *buffers(counts.words), rows))
+    content, known, scored = _word_totals(*cells, *buffers(counts.words), rows)
+    surprise = UNKNOWN_SURPRISE * (content - known) - (np.concatenate(scores) if scores else 0)
+    misfit = (surprise / np.maximum(scored + content - known, 1)).astype(np.float32)
+    return Tags(pa.ListArray.from_arrays(pa.array(offsets), pairs), content, known, misfit)
 
 
 @kernel
@@ -82,23 +92,24 @@ def _heaviest(expected: Floats, topic_ids: Ints) -> Heaviest:
 
 
 @kernel
-def _coverage(
+def _word_totals(
     offsets: Ints, indices: Ints, counts: Ints, spelling: Bytes, word_offsets: Ints, rows: Ints
-) -> tuple[Floats, NDArray[np.int32]]:
-    """A phrase is left out, since its words are counted too."""
+) -> tuple[Ints, Ints, Ints]:
+    """Content words and known ones, without phrases since their words are counted too; then known ones with them."""
     is_content = np.empty(len(rows), np.bool_)
     for word in range(len(rows)):
         spaces = 0
         for at in range(np.uint32(word_offsets[word]), np.uint32(word_offsets[word + 1])):
             spaces += spelling[at] == 32
         is_content[word] = rows[word] != FUNCTION_WORD and not spaces
-    coverage, known = np.empty(len(offsets) - 1, np.float32), np.empty(len(offsets) - 1, np.int32)
-    for document in range(len(known)):
-        content = found = 0
+    totals = np.empty((3, len(offsets) - 1), np.int32)
+    for document in range(len(offsets) - 1):
+        content = known = scored = 0
         for cell in range(np.uint32(offsets[document]), np.uint32(offsets[document + 1])):
             column = np.uint32(indices[cell])
-            count = counts[cell] * is_content[column]
-            content += count
-            found += count * (rows[column] >= 0)
-        coverage[document], known[document] = found / max(content, 1), found
-    return coverage, known
+            found = counts[cell] * (rows[column] >= 0)
+            content += counts[cell] * is_content[column]
+            known += found * is_content[column]
+            scored += found
+        totals[0, document], totals[1, document], totals[2, document] = content, known, scored
+    return totals[0], totals[1], totals[2]

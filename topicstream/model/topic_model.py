@@ -111,14 +111,18 @@ class TopicModel:
 
     def partial_fit(self, texts: Texts, y: object = None) -> Self:
         """Learns from these texts once, on top of what was learned before."""
-        for batch in text_batches(texts):
-            self._sample(batch)
-            self.learn(self.count(batch))
+        self.learn_texts(texts)
         self.flush()
         return self
 
+    def learn_texts(self, texts: Texts) -> None:
+        """Like `partial_fit`, but may hold documents back until `flush`."""
+        for batch in text_batches(texts):
+            self._sample(batch)
+            self.learn(self.count(batch))
+
     def learn(self, counts: WordCounts, texts: pa.Array | None = None) -> None:
-        """Like `partial_fit`, but may hold documents back until `flush`. `texts` only serve to find new phrases."""
+        """Like `learn_texts`, for texts that are counted already. `texts` only serve to find new phrases."""
         if texts is not None:
             self._sample(texts)
         matrix = self._observe(counts)
@@ -183,11 +187,15 @@ class TopicModel:
 
     def _tag(self, counts: WordCounts, rows: Ints) -> Tags:
         if not self.ready:
-            return make_tags([], counts, np.minimum(rows, UNKNOWN))
+            return make_tags([], [], counts, np.minimum(rows, UNKNOWN))
         matrix, ids = self._vocabulary.matrix(counts, rows), self.topic_ids_
         step = max(1, BLOCK_CELLS // len(ids))
         blocks = [matrix] if len(counts) <= step else (matrix[at : at + step] for at in range(0, len(counts), step))
-        return make_tags([heaviest(self._learner.transform(block), ids) for block in blocks], counts, rows)
+        parts, scores = [], []
+        for expected, score in map(self._learner.transform_and_score, blocks):
+            parts.append(heaviest(expected, ids))
+            scores.append(score)
+        return make_tags(parts, scores, counts, rows)
 
     def tag(self, texts: Texts, explain: bool = False) -> list[Result]:
         """Each text's `topics` and `coverage`, or a `reason` for no topics. `explain` adds each topic's `words`."""

@@ -1,12 +1,17 @@
-"""Gets the kernels compiled or loaded before the first document has to wait for them."""
+"""Gets the kernels and libraries compiled or loaded before the first document has to wait for them."""
 
 import logging
+from datetime import UTC, datetime
 from threading import Timer
 
 import pyarrow as pa
 
+from topicstream.alerts.watch import Watch
+from topicstream.consumers.rows import tag_columns
+from topicstream.document import TIME
+from topicstream.intervals import Interval
 from topicstream.model.topic_model import TopicModel
-from topicstream.text.counts import WordCounts
+from topicstream.store.models import Published
 
 logger = logging.getLogger(__name__)
 
@@ -14,12 +19,19 @@ _TEXTS = pa.array(["worn brake pads squeal", "new brake pads fitted", "goalie sa
 
 
 def rehearse() -> None:
-    notice = Timer(3, logger.info, ["Compiling for this machine, which only the first run has to do."])
+    notice = Timer(4, logger.info, ["Compiling for this machine, which only the first run has to do."])
     notice.start()
     try:
-        model = TopicModel(2).partial_fit(_TEXTS)
-        model.learn(WordCounts.from_arrow(*model.count(_TEXTS).to_arrow()), _TEXTS)
-        model.flush()
-        TopicModel.from_arrays(model.to_arrays()).tag(["brake pads"])
+        model = TopicModel(2).fit(_TEXTS).partial_fit(_TEXTS)
+        published = Published(1, TopicModel.from_arrays(model.to_arrays()))
+        published.model.tag(["brake pads"])
+        counts, now = model.count(_TEXTS), datetime.now(UTC)
+        columns = dict(zip(("words", "counts"), counts.to_arrow(), strict=True)) | tag_columns(published, counts)
+        columns |= dict.fromkeys(("id", "thread", "source"), _TEXTS) | {
+            "time": pa.array([now] * len(_TEXTS), TIME),
+            "mentions": pa.array([["ford"]] * len(_TEXTS)),
+            "coverage": columns["misfit"],
+        }
+        Watch(Interval.parse("1h")).observe(pa.table(columns), now=now)
     finally:
         notice.cancel()

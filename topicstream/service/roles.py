@@ -12,8 +12,10 @@ from threading import Event
 
 from topicstream.consumers.agreement import agree
 from topicstream.consumers.archiver import follow_and_archive
+from topicstream.consumers.delivery.courier import deliver_alerts
 from topicstream.consumers.learner import follow_and_learn
 from topicstream.consumers.tagger import Tagger
+from topicstream.consumers.watcher import follow_and_watch
 from topicstream.errors import InputError
 from topicstream.model.topic_model import TopicModel
 from topicstream.readers.fields import check_mapping
@@ -44,6 +46,8 @@ class Consumer:
         supervisor.start("tagger", Tagger(stream, self.reading, model, self.settings.keep_text).run)
         supervisor.start("learner", partial(follow_and_learn, stream, frozen=self.settings.frozen))
         supervisor.start("archiver", partial(follow_and_archive, stream))
+        supervisor.start("watcher", partial(follow_and_watch, stream, model.language))
+        supervisor.start("courier", partial(deliver_alerts, stream))
 
 
 def consume(store: StoreSettings, consumer: Consumer) -> None:
@@ -125,7 +129,7 @@ def _answering(
     from topicstream.api.context import Context
     from topicstream.api.server import address_of, keep_model_fresh, serving
 
-    stream.models.current(stream.state.head())
+    stream.refresh()
     supervisor.start("API", partial(keep_model_fresh, stream))
     address = address_of(listener)
     with serving(Context(stream, reading, loading), listener, http.token):

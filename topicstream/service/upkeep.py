@@ -19,7 +19,10 @@ def retag(store: StoreSettings, on_progress: Callable[[int, int], None]) -> Head
         if not head.model_version:
             raise InputError("This stream has no documents yet, so there is nothing to retag.")
         under_way = stream.archive.manifest(head).retag
-        resumed = under_way and under_way.model_version == head.model_version
+        resumed = under_way and (under_way.model_version, under_way.entities_version) == (
+            head.model_version,
+            head.entities_version,
+        )
         request = head.retags_asked if resumed else ask_for_retag(stream.state)
         # It only waits for the lease if a consumer is running, whose archiver then does the work.
         supervisor.start("archiver", partial(follow_and_archive, stream))

@@ -6,13 +6,13 @@ from dataclasses import asdict, dataclass
 import orjson
 
 from topicstream.store import ids
-from topicstream.store.journal import Contents, Journal
+from topicstream.store.journal import NO_BACKLOG, Contents, Journal
 from topicstream.store.log import Span
 from topicstream.store.state import FencedError, State, script
 
 _COMMIT = script(
     ids.LUA
-    + f"local deleted, unseen = {ids.DELETED}, {ids.UNSEEN}"
+    + f"local deleted, unseen, no_backlog = {ids.DELETED}, {ids.UNSEEN}, {NO_BACKLOG}"
     + """
     local plan, changes, draft = cjson.decode(ARGV[2]), ARGV[3], prefix .. 'draft'
     local function refuse(reason) call('UNLINK', draft) return reason end
@@ -22,8 +22,9 @@ _COMMIT = script(
       local offset = tonumber(call('HGET', prefix .. 'offsets', span.partition) or 0)
       if not owns(span.partition, span.owner) or offset ~= span.start then return refuse('fenced') end
     end
-    -- 2. The tags are not older than a retag that has been asked for.
+    -- 2. The tags are not older than a retag that has been asked for, nor than the table of entities.
     if plan.model_version < number('retag_version') then return refuse('stale') end
+    if plan.entities_version < number('entities_version') then return refuse('stale') end
     -- 3. No other tagger has touched these ids since they were looked up.
     if plan.looked_up_at ~= number('batches') then
       for at = 1, #changes, 26 do
@@ -40,20 +41,24 @@ _COMMIT = script(
       added = added + call('HSET', bucket_of(key), key, pack('<c6I5', hash, row == deleted and row or first_row + row))
     end
     split_as_needed(call('HINCRBY', head, 'ids', added))
-    -- 5. The batch joins the journal.
-    local batch = call('HINCRBY', head, 'batches', 1)
-    local place = {batch, first_row, number('rejected'), call('HINCRBY', head, 'bytes', plan.bytes)}
-    call('HSET', draft, 'place', struct.pack('<I8I8I8I8', unpack(place)))
-    call('RENAME', draft, prefix .. 'journal:' .. batch)
-    call('HINCRBY', head, 'rows', plan.rows)
-    -- 6. The counters and the offsets.
-    for counter, increase in pairs(plan.counters) do call('HINCRBY', head, counter, increase) end
+    -- 5. The offsets, and the event time that they have reached.
+    local backlogs, watermark = prefix .. 'backlogs', no_backlog
     for _, span in ipairs(plan.spans) do
       call('HSET', prefix .. 'offsets', span.partition, span['end'])
       local time = plan.event_times[span.partition]
-      if not span.backlog then call('HDEL', prefix .. 'backlogs', span.partition)
-      elseif time then call('HSET', prefix .. 'backlogs', span.partition, time) end
+      if not span.backlog then call('HDEL', backlogs, span.partition)
+      elseif time then call('HSET', backlogs, span.partition, time)
+      elseif span.start == span['end'] then call('HSETNX', backlogs, span.partition, -no_backlog) end
     end
+    for _, time in ipairs(call('HVALS', backlogs)) do watermark = math.min(watermark, tonumber(time)) end
+    -- 6. The batch joins the journal.
+    local batch = call('HINCRBY', head, 'batches', 1)
+    local place = {batch, first_row, number('rejected'), call('HINCRBY', head, 'bytes', plan.bytes), watermark}
+    call('HSET', draft, 'place', pack('<ddddd', unpack(place)))
+    call('RENAME', draft, prefix .. 'journal:' .. batch)
+    -- 7. The counters.
+    call('HINCRBY', head, 'rows', plan.rows)
+    for counter, increase in pairs(plan.counters) do call('HINCRBY', head, counter, increase) end
     call('HSET', head, 'backlog', plan.backlog)
     changed()
     return place
@@ -68,12 +73,13 @@ class Commit:
     id_changes: bytes
     looked_up_at: int
     model_version: int
+    entities_version: int
     counters: Mapping[str, int]
     event_times: Mapping[str, int]  # each partition's median, in seconds
 
 
 def commit(state: State, journal: Journal, work: Commit) -> bool:
-    """False if the ids or the model changed meanwhile, so that the batch must be judged and tagged again."""
+    """False if the ids, the model or the entities changed meanwhile: the batch must be judged and tagged again."""
     fields = work.contents.encode()
     plan = {
         "spans": [asdict(span) for span in work.spans],
@@ -82,6 +88,7 @@ def commit(state: State, journal: Journal, work: Commit) -> bool:
         "bytes": sum(map(len, fields.values())),
         "looked_up_at": work.looked_up_at,
         "model_version": work.model_version,
+        "entities_version": work.entities_version,
         "counters": work.counters,
         "event_times": work.event_times,
     }

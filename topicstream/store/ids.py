@@ -79,14 +79,18 @@ class Known:
     batches: int
 
 
-def id_keys(ids: pa.Array | pa.ChunkedArray) -> NDArray[np.uint8]:
-    """[ids, KEY_BYTES]. Among a billion ids, the chance that any two share a key is one in two million."""
+def id_keys(ids: pa.Array | pa.ChunkedArray, later_passages: NDArray[np.bool_] | bool = False) -> NDArray[np.uint8]:
+    """[ids, KEY_BYTES]. Among a billion ids, the chance that any two share a key is one in two million.
+
+    A volume's later passages have keys apart, so that no post's id can stand for one.
+    """
     digests = b"".join(map(xxh3_128_digest, ids.cast(pa.binary()).to_pylist()))
-    return np.frombuffer(digests, np.uint8).reshape(-1, 16)[:, :KEY_BYTES]
+    keys = np.frombuffer(digests, np.uint8).reshape(-1, 16)[:, :KEY_BYTES]
+    return np.asarray(keys ^ np.reshape(later_passages, (-1, 1)))
 
 
-def look_up(state: State, ids: pa.Array | pa.ChunkedArray) -> Known:
-    keys = id_keys(ids)
+def look_up(state: State, ids: pa.Array | pa.ChunkedArray, later_passages: NDArray[np.bool_] | bool = False) -> Known:
+    keys = id_keys(ids, later_passages)
     batches, reply = state.run(_LOOK_UP, keys.tobytes())
     found = np.frombuffer(reply, np.uint8).reshape(-1, 15)
     at = _widened(found[:, :4])

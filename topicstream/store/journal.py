@@ -1,4 +1,4 @@
-"""The numbered sequence of tagged batches. Its tail stays in Redis until the learner and archiver are past it."""
+"""The numbered sequence of tagged batches. Its tail stays in Redis until every follower is past it."""
 
 import struct
 from collections.abc import Sequence
@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 
 from topicstream.store.state import FencedError, Head, State
 from topicstream.store.tables import from_bytes, to_bytes
+
+NO_BACKLOG = 2**40
 
 
 @dataclass(frozen=True)
@@ -33,13 +35,14 @@ class Entry:
     rejected: pa.Table
     superseded: NDArray[np.int64]
     end_bytes: int
+    watermark: int  # the event time, in seconds, of the partition then furthest behind; NO_BACKLOG if none was
 
     @classmethod
     def placed(cls, place: Sequence[int], contents: Contents) -> "Entry":
-        batch, first_row, first_rejected, end_bytes = place
+        batch, first_row, first_rejected, end_bytes, watermark = place
         rows = contents.rows.append_column("position", [np.arange(len(contents.rows)) + first_row])
         rejected = contents.rejected.append_column("number", [np.arange(len(contents.rejected)) + first_rejected])
-        return cls(batch, rows, rejected, contents.superseded, end_bytes)
+        return cls(batch, rows, rejected, contents.superseded, end_bytes, watermark)
 
 
 class TrimmedError(FencedError):
@@ -68,9 +71,9 @@ class Journal:
             raise TrimmedError(f"Batch {batch} has left the journal.")
         superseded = np.frombuffer(fields[b"superseded"], "<i8")
         contents = Contents(from_bytes(fields[b"rows"]), from_bytes(fields[b"rejected"]), superseded)
-        return self.remember(struct.unpack("<4Q", fields[b"place"]), contents)
+        return self.remember(list(map(int, struct.unpack("<5d", fields[b"place"]))), contents)
 
     def forget_passed(self, head: Head) -> None:
-        passed = min(head.archived_bytes, max(head.learning_bytes, head.learned_bytes))
+        passed = min(head.archived_bytes, head.watched_bytes, max(head.learning_bytes, head.learned_bytes))
         with self._lock:
             self._entries = {batch: entry for batch, entry in self._entries.items() if entry.end_bytes > passed}

@@ -75,10 +75,12 @@ class KafkaReader(ConsumerRebalanceListener):  # type: ignore[misc]
                 if records and records[0].offset < start:
                     raise FencedError(f"Kafka went back in {partition_name(partition)}.")
                 # Transaction markers move the position without giving a record.
-                if partition in self._consumer.assignment() and (end := self._position(partition, start)) > start:
-                    deliveries.append(Delivery(self._advance(partition, end), records))
-            self._keep_in_touch(heard=bool(deliveries))
-            return deliveries
+                if partition in self._consumer.assignment():
+                    deliveries.append(Delivery(self._advance(partition, self._position(partition, start)), records))
+            moved = any(delivery.span.end > delivery.span.start for delivery in deliveries)
+            self._keep_in_touch(heard=moved)
+            # A partition whose turn has not come yet is reported too, or the watermark would pass its documents.
+            return [each for each in deliveries if moved and (each.span.end > each.span.start or each.span.backlog)]
 
     def close(self) -> None:
         with suppress(KafkaError):

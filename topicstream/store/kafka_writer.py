@@ -1,4 +1,4 @@
-"""Appending to the stream's own Kafka topic, which is made if it is missing."""
+"""Appending to a Kafka topic, which is made if it is missing."""
 
 from contextlib import closing, suppress
 
@@ -8,7 +8,7 @@ from kafka import KafkaAdminClient, KafkaProducer
 from kafka.errors import KafkaError, KafkaTimeoutError, TopicAlreadyExistsError
 from kafka.producer.future import FutureRecordMetadata
 
-from topicstream.document import MAX_RECORD_BYTES
+from topicstream.document import MAX_RECORD_BYTES, volume_ids
 from topicstream.errors import UnavailableError
 from topicstream.store import parcel as parcels
 from topicstream.store.ids import id_keys
@@ -47,7 +47,7 @@ class KafkaWriter:
         with reaching(self._servers):
             count = len(self._producer.partitions_for(self._topic))
             # By id, so that a document's edits and its deletion stay in order.
-            partitions = id_keys(parcel["id"].fill_null(""))[:, -1].astype(np.int32) % count
+            partitions = id_keys(volume_ids(parcel).fill_null(""))[:, -1].astype(np.int32) % count
             receipts = [
                 self._producer.send(self._topic, parcels.encode(piece), partition=partition)
                 for partition in np.unique(partitions).tolist()
@@ -59,6 +59,11 @@ class KafkaWriter:
                 except KafkaTimeoutError:
                     self._overdue = receipt
                     raise
+
+    def put(self, key: bytes, value: bytes) -> None:
+        """One plain record."""
+        with reaching(self._servers):
+            self._producer.send(self._topic, value, key).get(timeout=REQUEST_MS / 1000)
 
     def close(self) -> None:
         with suppress(KafkaError):

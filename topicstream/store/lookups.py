@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from topicstream.document import passage_ids
 from topicstream.errors import FormatError, NotFoundError
 from topicstream.store.ids import DELETED, UNSEEN, look_up
 from topicstream.store.snapshot import Snapshot
@@ -26,6 +27,13 @@ def find_document(stream: Stream, id: str, columns: Sequence[str]) -> dict[str, 
         if found := stream.query(lambda snapshot, at=positions: list(snapshot.rows_at(at, columns))):  # type: ignore[misc]
             return dict(found[0].to_pylist()[0])
         missed = positions[0]  # it was replaced or deleted just now
+
+
+def find_later_passages(stream: Stream, id: str, passages: int, columns: Sequence[str]) -> list[dict[str, Any]]:
+    """Those that have arrived."""
+    positions = look_up(stream.state, pa.array(passage_ids(id, passages)[1:], pa.string()), True).positions
+    found = stream.query(lambda snapshot: list(snapshot.rows_at(positions[positions < UNSEEN], columns)))
+    return [row for rows in found for row in rows.to_pylist()]
 
 
 def find_thread(snapshot: Snapshot, thread: str, columns: Sequence[str]) -> pa.Table:

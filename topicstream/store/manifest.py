@@ -33,11 +33,14 @@ class Retag:
 
     request: int
     model_version: int
-    model_file: str  # a copy of the model, so that the same one carries on after a restart
+    entities_version: int
+    model_file: str  # copies, so that the same model and entities carry on after a restart
+    entities_file: str
     new_tags: Mapping[str, str | None]  # for each segment's name; None until they are written
 
     def files(self) -> list[str]:
-        return [self.model_file, *(file for name in self.new_tags.values() if name for file in tag_files(name))]
+        written = (file for name in self.new_tags.values() if name for file in tag_files(name))
+        return [self.model_file, self.entities_file, *written]
 
 
 @dataclass(frozen=True)

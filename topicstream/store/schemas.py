@@ -7,17 +7,21 @@ from topicstream.model.tags import TOPICS
 
 _POSITION = pa.field("position", pa.int64())  # the row's number in the stream, never reused
 KEPT_FIELDS = ("id", "time", "updated", "title", "text", "source", "thread", "url", "entities", "metadata")
+PASSAGE_FIELDS = ("passage", "passages", "share", "language")
 
 _DOCUMENT = [
     *(DOCUMENTS.field(name) for name in KEPT_FIELDS),
     pa.field("words", pa.list_(pa.dictionary(pa.int32(), pa.string()))),  # plain strings in Parquet
     pa.field("counts", pa.list_(pa.int32())),
+    *(DOCUMENTS.field(name) for name in PASSAGE_FIELDS),
     pa.field("earlier_hashes", pa.list_(pa.int64())),  # of the versions that this one replaced
 ]
 _TAGS = [
     pa.field("topics", TOPICS),
-    pa.field("coverage", pa.float32()),
+    pa.field("mentions", pa.list_(pa.string())),
+    pa.field("content_words", pa.int32()),
     pa.field("known_words", pa.int32()),
+    pa.field("misfit", pa.float32()),
     pa.field("model_version", pa.int64()),
 ]
 
@@ -26,5 +30,14 @@ JOURNAL = pa.schema([*_DOCUMENT, *_TAGS, ("learned", pa.bool_())])
 # A segment's documents and tags files have the same rows in the same order.
 DOCUMENTS_FILE = pa.schema([_POSITION, *_DOCUMENT])
 TAGS_FILE = pa.schema([_POSITION, DOCUMENTS.field("id"), *_TAGS])
-COUNTS_FILE = pa.schema({"topic": pa.int32(), "bucket": TIME, "source": pa.string(), "count": pa.float64()})
+COUNTS_FILE = pa.schema(
+    {
+        "topic": pa.int32(),
+        "entity": pa.string(),
+        "bucket": TIME,
+        "source": pa.string(),
+        "count": pa.float64(),
+        "words": pa.float64(),
+    }
+)
 REJECTED_FILE = pa.schema([("number", pa.int64()), *REJECTED])

@@ -23,7 +23,9 @@ _REPETITIVE = [
     "words.list.element",
     "counts.list.element",
     "topics.list.element.id",
+    "mentions.list.element",
     "topic",
+    "entity",
     "origin",
     "reason",
 ]

@@ -29,7 +29,7 @@ local function changed()
   redis.call('XADD', prefix .. 'changes', 'MAXLEN', 1, redis.call('HINCRBY', head, 'change', 1) .. '-0', '', '')
 end
 local function trim_journal()
-  local through = math.min(number('learned'), number('archived'))
+  local through = math.min(number('learned'), number('archived'), number('watched'))
   for batch = number('trimmed') + 1, through do redis.call('UNLINK', prefix .. 'journal:' .. batch) end
   redis.call('HSET', head, 'trimmed', through)
 end
@@ -62,10 +62,17 @@ class Head:
     learned_bytes: int = 0
     archived: int = 0
     archived_bytes: int = 0
+    watched: int = 0
+    watched_bytes: int = 0
     trimmed: int = 0
     learning_bytes: int = 0  # how far the learner has come in memory
     model_version: int = 0
     manifest_version: int = 0
+    entities_version: int = 0
+    spam_version: int = 0
+    watch_version: int = 0
+    watch_percent: int = 0  # of the watcher's warm-up
+    alerts: int = 0
     unerased: int = 0  # replaced or deleted rows that are still in the archive's files
     edits_asked: int = 0
     edits_done: int = 0
@@ -80,7 +87,11 @@ class Head:
     def settled(self) -> bool:
         """Whether the followers have nothing left to do."""
         waiting = self.edits_asked - self.edits_done + self.retags_asked - self.retags_done + self.unerased
-        return self.learned == self.archived == self.batches and not waiting
+        return self.learned == self.archived == self.watched == self.batches and not waiting
+
+    @property
+    def journal_bytes(self) -> int:
+        return self.bytes - min(self.learned_bytes, self.archived_bytes, self.watched_bytes)
 
 
 def script(body: str, *, flags: str = "") -> str:

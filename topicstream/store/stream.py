@@ -12,23 +12,38 @@ from topicstream.intervals import Interval
 from topicstream.settings import DEFAULT_BUCKET, StoreSettings
 from topicstream.store.archive import Archive, sync
 from topicstream.store.connect import connect
+from topicstream.store.entity_table import EntityTable
 from topicstream.store.journal import Journal, TrimmedError
 from topicstream.store.lease import new_token
 from topicstream.store.log import Log
 from topicstream.store.models import Models
 from topicstream.store.snapshot import Snapshot
-from topicstream.store.state import FORMAT, State
+from topicstream.store.spam import SpamMarks
+from topicstream.store.state import FORMAT, Head, State
 
 Answer = TypeVar("Answer")
 
 
 class Stream:
-    def __init__(self, state: State, log: Log, folder: Path) -> None:
+    def __init__(self, state: State, log: Log, settings: StoreSettings) -> None:
+        self.settings = settings
         self.state = state
         self.log = log
         self.journal = Journal(state)
-        self.archive = Archive(folder, state)
+        self.archive = Archive(settings.archive, state)
         self.models = Models(state)
+        self.entities = EntityTable(state)
+        self.spam = SpamMarks(state)
+        self.seen = Head()  # at the last refresh
+
+    def refresh(self) -> Head:
+        """Brings this process's model and spam marks up to date, and drops the batches that it is done with."""
+        head = self.state.head()
+        self.models.current(head)
+        self.spam.refresh(head)
+        self.journal.forget_passed(head)
+        self.seen = head
+        return head
 
     @property
     def bucket_name(self) -> str:
@@ -51,12 +66,11 @@ class Stream:
 
 @contextmanager
 def open_stream(settings: StoreSettings, *, create: bool = True) -> Iterator[Stream]:
-    folder = settings.data / "archive" / settings.stream
-    if not (create or folder.exists()):
+    if not (create or settings.archive.exists()):
         raise InputError(f"There is no stream {settings.stream!r} in {settings.data}. Check --data and --stream.")
     with connect(settings) as (state, log):
-        _match(state, folder)
-        yield Stream(state, log, folder)
+        _match(state, settings.archive)
+        yield Stream(state, log, settings)
 
 
 def _match(state: State, folder: Path) -> None:
