@@ -36,7 +36,9 @@ CLOCK = np.dtype(
         ("hour", "i8"),
         ("weekday", "i8"),
         ("weight", "f8"),
+        ("fading", "f8"),  # half-lives per bucket, lately
         ("volume", "f8", 2),  # of the open bucket
+        ("usual", "f8", 2),  # of recent buckets
         ("least", "f8", 2),  # the open bucket is judged as if it held at least this
         ("passed", "f8", 2),  # of all closed buckets
         ("history", "f8", 2),  # the same, weighted
@@ -98,10 +100,13 @@ def open_bucket(clock: Record, start: int, most_fading: float) -> None:
         clock.history[measure] += volume * clock.weight
         clock.phases[measure, clock.hour] += volume * clock.weight
         clock.phases[measure, clock.weekday] += volume * clock.weight
+        clock.usual[measure] += (volume - clock.usual[measure]) / 4
         # A bucket's first documents may be sorted by subject, so a rise must stand out in half a usual bucket.
-        clock.least[measure] += (volume / 2 - clock.least[measure]) / 4
+        clock.least[measure] = clock.usual[measure] / 2
         clock.volume[measure] = 0
-    clock.weight *= 2 ** min(1 / clock.half_life, most_fading)
+    fading = min(1 / clock.half_life, most_fading)
+    clock.weight *= 2**fading
+    clock.fading += (fading - clock.fading) / 4
     clock.serial += 1
     if start - clock.start > clock.half_life * clock.length / 2:
         clock.resumed = clock.serial

@@ -10,6 +10,7 @@ SETTLING = 8  # blocks that set a measure's level and spread
 MAX_INPUTS = 256
 CLIP = 4.0  # so that one odd block is not a drift
 MIX_BLOCKS = 32  # the usual mix of topics is a mean over about so many
+RESHUFFLE = 0.1  # with more of a block in topics never seen, it is the model that has changed
 CHANCE = 0.002
 
 
@@ -62,6 +63,7 @@ class Drift:
 
     def __init__(self) -> None:
         self._usual: list[float] = []
+        self._blocks = 0  # in the usual mix
         self._starts: list[int] = []  # of the bucket in which each recent block ended
         self._measures = Measure(0.01, 1), Measure(0.01, -1)
 
@@ -69,9 +71,11 @@ class Drift:
         """Takes a block's documents per topic. Returns any shift, its start, and the topic that has gained most."""
         mix = counts / counts.sum()
         usual = np.array(self._usual) if self._usual else mix
+        is_reshuffled = mix[usual == 0].sum() > RESHUFFLE
         self._starts = [*self._starts[-MAX_INPUTS:], start]
-        self._usual = (usual + (mix - usual) / min(len(self._starts), MIX_BLOCKS)).tolist()
-        if len(self._starts) <= SETTLING // 2:
+        self._blocks = 1 if is_reshuffled else self._blocks + 1
+        self._usual = (usual + (mix - usual) / min(self._blocks, MIX_BLOCKS)).tolist()
+        if self._blocks <= SETTLING // 2:
             return None
         gains = np.sqrt(mix) - np.sqrt(usual)
         hellinger = float(np.sqrt((gains**2).sum() / 2))
@@ -83,7 +87,7 @@ class Drift:
         return None
 
     def save(self) -> list[Any]:
-        return [self._usual, self._starts, *(measure.values for measure in self._measures)]
+        return [self._usual, self._blocks, self._starts, *(measure.values for measure in self._measures)]
 
     def restore(self, saved: list[Any]) -> None:
-        self._usual, self._starts, self._measures[0].values, self._measures[1].values = saved
+        self._usual, self._blocks, self._starts, self._measures[0].values, self._measures[1].values = saved

@@ -59,10 +59,12 @@ class Sighting:
     def _words(self, place: int) -> tuple[str, ...]:
         """The document's words that have risen most. A burst takes only those that rose along with its own."""
         places = np.flatnonzero(self.series["kind"] == WORD)
+        shared = (self.series["examples"][places, :, None] == self.series["examples"][place]).sum(axis=(1, 2))
+        order = np.lexsort((-self.surprises[places], shared < 2))
+        places, shared = places[order], shared[order]
         if is_burst := self.series["kind"][place] == WORD:
-            shared = np.isin(self.series["examples"][places], self.series["examples"][place]).sum(axis=1)
             places = places[(shared > 1) & (self.surprises[places] >= self._word_threshold / 2) & (places != place)]
-        places = places[np.argsort(-self.surprises[places], kind="stable")[:WORDS_TOLD]]
+        places = places[:WORDS_TOLD]
         words = self.cells["word"][[place, *places] if is_burst else places]
         return tuple(self._batch.words.take(words).to_pylist())
 
@@ -77,13 +79,13 @@ class Episodes:
     def __init__(self) -> None:
         self.by_member: dict[int, Episode] = {}
 
-    def tell(self, sighting: Sighting, place: int) -> Alert | None:
-        """Files a series that has news, and returns its episode's alert if that is new or has changed."""
+    def tell(self, sighting: Sighting, place: int) -> tuple[Alert | None, bool]:
+        """Files a series that has news. Returns its episode's alert unless unchanged, and whether it is new."""
         key, found = int(sighting.keys[place]), sighting.alert(place)
         episode = self.by_member.get(key) or self._companion(sighting, place, found)
         if episode is None:
             self.by_member[key] = Episode(found, [key])
-            return found
+            return found, True
         if key not in episode.members:
             episode.members.append(key)
             self.by_member[key] = episode
@@ -94,7 +96,7 @@ class Episodes:
         if found.strength > told.strength:
             episode.alert = replace(found, id=told.id, start=told.start, raised_at=told.raised_at)
         episode.alert = replace(episode.alert, words=words)
-        return episode.alert if episode.alert != told else None
+        return episode.alert if episode.alert != told else None, False
 
     def _companion(self, sighting: Sighting, place: int, found: Alert) -> Episode | None:
         """The burst of a word in the same document that began no earlier, or shares other documents too."""

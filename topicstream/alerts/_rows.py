@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from topicstream.alerts._clock import bucket_starts
 from topicstream.intervals import Interval
 from topicstream.text.counts import WordCounts
 from topicstream.text.languages import Language
-from topicstream.text.strings import Ints, Keys, frozen, word_keys
+from topicstream.text.strings import Flags, Ints, Keys, frozen, word_keys
 
 # Odd multipliers that keep a word, an entity and a source of the same spelling apart.
 _ENTITY, _SOURCE, _TOPIC = np.array([0xBF58476D1CE4E5B9, 0x94D049BB133111EB, 0xD6E8FEB86659FD93], np.uint64)
@@ -28,6 +29,7 @@ class Columns(NamedTuple):
     word_offsets: Ints
     words: Ints
     word_keys: Keys
+    phrases: Flags
     topic_offsets: Ints
     topics: Ints
     topic_keys: Keys
@@ -55,6 +57,7 @@ class Batch:
             counts.offsets,
             counts.indices,
             keys * language.content_words(counts.words, keys),
+            pc.match_substring(counts.words, " ").to_numpy(zero_copy_only=False),
             topic_offsets,
             topics,
             topic_keys,

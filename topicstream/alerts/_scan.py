@@ -30,6 +30,9 @@ MIN_WEIGHT = 0.2  # of a topic in a document that counts for it, unless it is th
 ABSENCE = 30.0  # documents that a source must have missed to be new again
 FIRST_REPORTS = 16  # documents of a new source that can still raise an entity within a topic
 TAKEN_UP = 10  # documents that make a new topic worth a look
+AMONG_MANY = 4.0  # nats that a series must reach, beyond the log of the number of its kind
+# When everything rises at once only the greatest rises are told: each alert past a crowd adds nats to the threshold.
+CROWD, CROWD_DOCUMENTS, CROWDING = 2.0, 2000, 3.0
 BLOCK, MIX = 500, 1024  # drift is measured per so many documents, over topic ids modulo this
 _SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)
 
@@ -38,6 +41,7 @@ TALLY = np.dtype(
         ("size", "i8"),
         ("kinds", "i8", 5),  # series of each kind
         ("thresholds", "f8", 5),
+        ("crowds", "f8", 5),  # alerts of each kind lately
         ("unseen", "f8"),
         ("number", "i8"),  # of the last document counted
         ("documents", "i8"),  # counted in the open bucket
@@ -139,6 +143,18 @@ def _source_age(memory: Memory, key: np.uint64, scatter: np.uint64) -> float:
 
 
 @helper
+def _is_evidence(series: Record, source_age: float) -> bool:
+    """A new source brings its own subjects, so it may only match what the settled ones add to a run."""
+    if source_age <= (FIRST_REPORTS if series.kind == PAIR else 0):
+        series.vouched = min(series.vouched + 1, 255)
+        return True
+    if not series.vouched:
+        return False
+    series.vouched -= 1
+    return True
+
+
+@helper
 def _count(memory: Memory, batch: Columns, at: int, scatter: np.uint64) -> bool:
     """Counts one document. True if any of its cells is news."""
     clock: Record = memory.clocks[0]
@@ -148,7 +164,9 @@ def _count(memory: Memory, batch: Columns, at: int, scatter: np.uint64) -> bool:
         key = batch.word_keys[batch.words[cell]]
         if key and words < MAX_WORDS:
             words += 1
-            _note(memory, key, WORD, 0.0, thread, scatter, batch.words[cell], -1)
+            # A phrase is only counted once the model has learned it.
+            since = clock.history[WORDS] if batch.phrases[batch.words[cell]] else 0.0
+            _note(memory, key, WORD, since, thread, scatter, batch.words[cell], -1)
     clock.volume[WORDS] += tally.cells
     # A reply is as much of a document as its words are new to the thread.
     clock.volume[DOCUMENTS] += tally.cells / words if words else 1.0
@@ -170,17 +188,17 @@ def _count(memory: Memory, batch: Columns, at: int, scatter: np.uint64) -> bool:
         noted: Record = memory.cells[place]
         series: Record = memory.table[noted.row]
         measure = WORDS if series.kind == WORD else DOCUMENTS
-        is_evidence = source_age <= (FIRST_REPORTS if series.kind == PAIR else 0)
         add(memory.table, memory.rhythms, noted.row, clock, measure, 1.0, tally.unseen)
-        if not is_evidence:
-            series.count -= 1
+        is_evidence = _is_evidence(series, source_age)
+        series.count -= not is_evidence
         if series.kind == TOPIC and clock.history[DOCUMENTS] < 2 * series.since:
             noted.news = series.history - clock.weight < TAKEN_UP * clock.weight <= series.history
         elif warm and is_evidence:
             if series.kind == PAIR and series.run_count + series.count > 2:
                 for key in (batch.topic_keys[noted.topic], batch.mentions[noted.entity]):
                     noted.lift *= _lift(memory.table[_row(memory, key, TOPIC, 0.0, scatter)], series, clock)
-            noted.news = is_news(series, clock, measure, noted.lift, tally.thresholds[series.kind])
+            threshold = tally.thresholds[series.kind] + CROWDING * max(tally.crowds[series.kind] - CROWD, 0.0)
+            noted.news = is_news(series, clock, measure, noted.lift, threshold)
         any_news |= noted.news
     return any_news
 
@@ -212,9 +230,8 @@ def scan(memory: Memory, batch: Columns, at: int, alarmed: Ints, numbered: Ints,
         if batch.starts[at] != clock.start:
             open_bucket(clock, batch.starts[at], tally.documents / HALF_LIFE_DOCUMENTS)
             tally.documents = 0
-            if clock.serial < 64 or not clock.serial % 8:
-                for kind in range(SOURCE):
-                    tally.thresholds[kind] = SURPRISE + math.log(1 + tally.kinds[kind])
+            for kind in range(SOURCE):
+                tally.thresholds[kind] = max(SURPRISE, AMONG_MANY + math.log(1 + tally.kinds[kind]))
             ended = False
             for row in alarmed:
                 series: Record = memory.table[row]
@@ -232,6 +249,8 @@ def scan(memory: Memory, batch: Columns, at: int, alarmed: Ints, numbered: Ints,
         numbered[at] = 1
         tally.number += 1
         tally.documents += 1
+        for kind in range(SOURCE):
+            tally.crowds[kind] *= 1 - 1 / CROWD_DOCUMENTS
         stop = _count(memory, batch, at, scatter)
         for place in range(tally.cells):
             noted: Record = memory.cells[place]

@@ -14,12 +14,12 @@ from topicstream.text.strings import helper
 
 Rhythms = NDArray[np.float32]  # [series, PHASES]: weighted counts
 
-SURPRISE = 9.0  # nats that one series alone must reach; among n series, log(n) more
+SURPRISE = 9.0  # nats that even a lone series must reach
 RECORD = 0.7  # of its last episode's surprise, fading, which a series must reach to raise another
 UNSEEN = 0.5  # the count credited to a series with no past
-DISPERSION, DISPERSION_WEIGHT = 0.05, 5.0  # assumed until a series shows its own
-OUTLIER = 4.0  # standard deviations at which a bucket stops adding to the dispersion
-RUN_RATIO, RUN_FLOOR = 1.5, 48.0  # a run lasts while above this ratio, plus so many counts per length of history
+DISPERSION, DISPERSION_WEIGHT = 0.03, 10.0  # assumed until a series shows its own
+OUTLIER = 3.0  # standard deviations at which a bucket stops adding to the dispersion
+RUN_RATIO, RUN_FLOOR = 1.5, 32.0  # a run lasts while above this ratio, plus so many counts per half-life
 RHYTHM_FROM, RHYTHM_PRIOR = 20.0, 5.0  # counts
 EXAMPLES = 4
 HEAVY = 2.0**16  # the clock's weight at which everything is scaled back
@@ -38,14 +38,16 @@ SERIES = np.dtype(
         ("excess", "f4"),  # weighted variance beyond Poisson's
         ("squares", "f4"),  # weighted squares of what was expected
         ("credit", "f4"),  # the CUSUM, in counts
-        ("run_count", "f4"),  # these four leave out the last bucket
+        ("run_count", "f4"),  # these two leave out the last bucket
         ("run_expected", "f4"),
         ("run_share", "f4"),
         ("run_support", "f4"),
+        ("run_dispersion", "f4"),
         ("peak", "f4"),  # weighted surprise of the last episode
         ("alarm", "f4"),  # the surprise last told, or 0 outside an episode
-        ("risen", "f4"),  # the clock's weight when it last came halfway to an alert
+        ("risen", "f4"),  # the clock's weight when it last came halfway to an alert, and doubled its count
         ("examples", "u4", EXAMPLES),  # numbers of its latest documents, newest first
+        ("vouched", "u1"),  # counts that new sources may still add to the run
         ("kind", "u1"),
         ("has_rhythm", "?"),
     ],
@@ -80,8 +82,9 @@ def expected_now(series: Record, clock: Record, measure: int) -> tuple[float, fl
 
 
 @helper
-def _start_run(series: Record, start: int) -> None:
-    series.run_start, series.run_share, series.run_support = start, series.share, series.support
+def _start_run(series: Record, clock: Record) -> None:
+    series.run_dispersion = dispersion_of(series, clock)
+    series.run_start, series.run_share, series.run_support = clock.start, series.share, series.support
     series.run_count = series.run_expected = series.credit = 0
 
 
@@ -101,7 +104,7 @@ def credit_now(series: Record, clock: Record, measure: int) -> float:
     if series.serial < clock.resumed:
         return 0.0
     volume, silent = _last_bucket(series, clock, measure)
-    floor = RUN_FLOOR * clock.weight / max(clock.history[measure], clock.weight)
+    floor = RUN_FLOOR * clock.fading / max(clock.usual[measure], 1e-9)
     expected = series.share * series.season * volume
     credit = series.credit + series.count - RUN_RATIO * expected - floor * volume
     # Capped, so that a run ends as soon after a great spike as after a small one.
@@ -113,7 +116,7 @@ def _close_buckets(series: Record, clock: Record, measure: int) -> None:
     volume, silent = _last_bucket(series, clock, measure)
     expected, dispersion = series.share * series.season * volume, dispersion_of(series, clock)
     if series.support > 1:
-        count = min(series.count, 2 + expected + OUTLIER * math.sqrt(expected + dispersion * expected**2))
+        count = min(series.count, 1 + expected + OUTLIER * math.sqrt(expected + dispersion * expected**2))
         missed = series.share * silent
         empty = missed**2 / max(clock.serial - series.serial - 1 + missed, 1.0)
         series.excess += clock.weight * (((count - expected) ** 2 - count) / (1 + expected) + empty)
@@ -151,8 +154,8 @@ def add(table: Records, rhythms: Rhythms, row: int, clock: Record, measure: int,
         series.season = _season(rhythms, row, series, clock, measure)
         series.serial, series.passed, series.count = clock.serial, clock.passed[measure], 0
         if series.credit <= 0:
-            _start_run(series, clock.start)
-            series.alarm = 0
+            _start_run(series, clock)
+            series.alarm = series.vouched = 0
     series.count += count
     series.history += count * clock.weight
     if series.has_rhythm:
@@ -167,11 +170,10 @@ def judge(series: Record, clock: Record, measure: int, lift: float) -> tuple[flo
     `lift` multiplies what is expected.
     """
     expected, run_expected = expected_now(series, clock, measure)
-    dispersion = dispersion_of(series, clock)
-    alone = surprise(series.count, expected * lift, series.support, dispersion)
+    alone = surprise(series.count, expected * lift, series.support, dispersion_of(series, clock))
     if not series.run_count:
         return alone, False
-    run = surprise(series.run_count + series.count, run_expected * lift, series.run_support, dispersion)
+    run = surprise(series.run_count + series.count, run_expected * lift, series.run_support, series.run_dispersion)
     return max(alone, run), alone > run
 
 
@@ -189,9 +191,10 @@ def is_news(series: Record, clock: Record, measure: int, lift: float, threshold:
     found, is_sudden = judge(series, clock, measure, lift)
     if found < threshold / 2:
         return False
-    series.risen = clock.weight
+    if count > series.run_support:
+        series.risen = clock.weight
     if is_sudden and not series.alarm:
-        _start_run(series, clock.start)
+        _start_run(series, clock)
     if not series.alarm and found < max(threshold, RECORD * series.peak / clock.weight):
         return False
     series.peak = max(series.peak, found * clock.weight)

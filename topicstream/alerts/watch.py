@@ -96,7 +96,9 @@ class Watch:
     def _tell(self, sighting: Sighting) -> Iterator[Alert | None]:
         for place in np.flatnonzero(sighting.cells["news"]).tolist():
             if sighting.series["alarm"][place]:
-                yield self._episodes.tell(sighting, place)
+                alert, is_new = self._episodes.tell(sighting, place)
+                self._memory.tallies["crowds"][0, sighting.series["kind"][place]] += is_new
+                yield alert
             else:
                 yield self._new_topic(sighting, place)
         tally = self._memory.tallies[0]

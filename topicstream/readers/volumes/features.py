@@ -33,7 +33,7 @@ def load_features(path: Path) -> Volume | None:
     if (data := _content(path)) is None:
         return None
     advanced = counterpart(path, "basic", "advanced")
-    return parse_features(data, advanced and _content(advanced))
+    return parse_features(data, _content(advanced) if advanced else None)
 
 
 def parse_features(data: bytes, advanced: bytes | None = None) -> Volume:
