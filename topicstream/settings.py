@@ -68,6 +68,7 @@ class ConsumeSettings:
 
 
 DEFAULT_BUCKET = "1h"
+LISTING = "listing.json"  # in a stream's archive: its files, for readers that have no Redis
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -117,9 +117,9 @@ def test_files_that_a_crash_left_are_swept_and_others_are_not(stream):
 def test_joining_rewrites_each_row_only_a_few_times():
     segments, rewritten = [], 0
     for _ in range(2000):
-        segments.append(Segment("", "", 1, 1, 0, -1))
+        segments.append(Segment("", "", 1, 1, 0, {}))
         while run := next_rewrite(segments, 500):
             size = sum(segment.bytes for segment in segments[run])
-            segments[run], rewritten = [Segment("", "", size, size, 0, -1)], rewritten + size
+            segments[run], rewritten = [Segment("", "", size, size, 0, {})], rewritten + size
     assert len(segments) < 40
     assert rewritten < 8 * 2000

@@ -2,13 +2,13 @@ import numpy as np
 import pyarrow as pa
 
 from topicstream.consumers.reordering import Reordering
-from topicstream.document import REJECTED, TIME
+from topicstream.document import TIME
 from topicstream.store.journal import NO_BACKLOG, Contents, Entry
 
 
 def add(reordering, batch, seconds, watermark):
     rows = pa.table({"time": pa.array(np.array(seconds) * 10**6, TIME), "second": seconds})
-    entry = Entry.placed([batch, 100 * batch, 0, 10 * batch, watermark], Contents(rows, REJECTED.empty_table(), []))
+    entry = Entry.placed([batch, 100 * batch, 10 * batch, watermark, 0, 0], Contents(rows, {}, []))
     reordering.add(entry, 10 * batch - 10, np.ones(len(seconds), bool))
 
 

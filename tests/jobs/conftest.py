@@ -3,8 +3,8 @@ import json
 import numpy as np
 import pytest
 
+from topicstream.files.reading import Reading
 from topicstream.jobs.fit import fit_files
-from topicstream.jobs.reading import Reading
 from topicstream.settings import ModelSettings, ReadSettings
 
 LETTERS = "bcdfghjklmnpqrstvwxz"

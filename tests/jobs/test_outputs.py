@@ -4,7 +4,7 @@ import json
 import pytest
 
 from topicstream.errors import InputError
-from topicstream.jobs.outputs import was_made_from, writing
+from topicstream.files.outputs import was_made_from, writing
 from topicstream.settings import ModelSettings
 
 

@@ -4,7 +4,6 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from topicstream.document import REJECTED
 from topicstream.store.commit import Commit, commit
 from topicstream.store.ids import UNSEEN, look_up, pack_changes
 from topicstream.store.journal import Contents
@@ -22,7 +21,7 @@ def prepare(stream):
         start, known = state.numbers("offsets").get(partition, 0), look_up(state, pa.array(ids))
         return Commit(
             spans=[Span(partition, "me", start, start + len(ids), False)],
-            contents=Contents(pa.table({"row": rows}), REJECTED.empty_table(), rows[:0]),
+            contents=Contents(pa.table({"row": rows}), {}, rows[:0]),
             id_changes=pack_changes(known, rows, rows + 7, rows),
             looked_up_at=known.batches,
             model_version=1,

@@ -4,10 +4,22 @@ from importlib.metadata import version
 from typing import Any
 
 from fastapi import FastAPI, Security
-from fastapi.responses import RedirectResponse
 from fastapi.security import HTTPBearer
 
-from topicstream.api import alerts, documents, entities, shapes, status, subscriptions, tagging, topics, trends
+from topicstream.api import (
+    alerts,
+    documents,
+    entities,
+    explore,
+    page,
+    shapes,
+    similar,
+    status,
+    subscriptions,
+    tagging,
+    topics,
+    trends,
+)
 from topicstream.api.context import Context
 from topicstream.api.guard import Guard
 from topicstream.api.problems import MEDIA_TYPE, answer_with_problems
@@ -23,9 +35,9 @@ def create_app(context: Context, token: str | None) -> FastAPI:
     app = FastAPI(title="topicstream", version=version("topicstream"), responses=responses, redoc_url=None)
     # The guard checks the token. This only gives /docs a field for it.
     described = [Security(HTTPBearer(auto_error=False))] if token else []
-    for module in (tagging, documents, topics, trends, entities, alerts, subscriptions, status):
+    for module in (tagging, explore, documents, topics, trends, entities, similar, alerts, subscriptions, status):
         app.include_router(module.routes(context), dependencies=described)
-    app.add_api_route("/", lambda: RedirectResponse("docs"), include_in_schema=False)
+    app.include_router(page.routes(), include_in_schema=False)
     app.add_middleware(Guard, token=token)
     answer_with_problems(app)
     return app

@@ -48,7 +48,7 @@ class Guard:
         if self._token:
             scheme, _, given = headers.get("authorization", "").partition(" ")
             right = scheme.lower() == "bearer" and secrets.compare_digest(given.encode("latin-1"), self._token.encode())
-            if not right and path not in _OPEN_PATHS:
+            if not right and path not in _OPEN_PATHS and not path.startswith("/static/"):
                 return problem(401, "Send the token as `Authorization: Bearer TOKEN`.", {"WWW-Authenticate": "Bearer"})
         elif not _is_local(headers):
             return problem(403, "Without --token, only requests to localhost from no other site's page are answered.")

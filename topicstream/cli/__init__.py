@@ -6,7 +6,7 @@ from typing import Any
 
 import typer
 
-from topicstream.cli import files, models, service
+from topicstream.cli import cluster, files, models, pages, produce, service, similar, subset, upkeep
 from topicstream.errors import TopicstreamError
 
 
@@ -14,7 +14,7 @@ def build() -> Any:
     """The command, with a TOPICSTREAM_* variable for every option."""
     app = typer.Typer(help="A topic model that never stops learning.", no_args_is_help=True, add_completion=False)
     app.callback()(lambda: None)
-    for group in (service, files, models):
+    for group in (service, produce, files, models, upkeep, similar, cluster, subset, pages):
         app.add_typer(group.commands)
     root: Any = typer.main.get_command(app)
     for command in root.commands.values():

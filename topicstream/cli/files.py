@@ -14,7 +14,7 @@ from topicstream.cli.progress import RejectionReport, print_json, print_table, r
 from topicstream.settings import ModelSettings, ReadSettings
 
 if TYPE_CHECKING:
-    from topicstream.jobs.reading import Reading
+    from topicstream.files.reading import Reading
 
 commands = typer.Typer()
 
@@ -23,8 +23,8 @@ commands = typer.Typer()
 @with_options(reading=read_settings)
 def inspect(paths: Paths, reading: ReadSettings, as_json: AsJson = False) -> None:
     """Print the documents as they would be read, as JSON Lines."""
-    from topicstream.jobs.reading import Reading
-    from topicstream.jobs.tables import write_json_lines
+    from topicstream.files.reading import Reading
+    from topicstream.files.tables import write_json_lines
     from topicstream.readers.records import as_records
 
     with reading_progress(paths, quiet=sys.stdout.isatty()) as advance:
@@ -44,8 +44,8 @@ def fit(
     as_json: AsJson = False,
 ) -> None:
     """Learn topics from files, print them and save the model."""
+    from topicstream.files.outputs import writing
     from topicstream.jobs.fit import fit_files
-    from topicstream.jobs.outputs import writing
 
     recorded = {"reading": reading, "model": settings}
     with writing(out, "fit", paths, recorded, seed=settings.seed) as draft, reading_progress(paths) as advance:
@@ -82,9 +82,9 @@ def tag(
     as_json: AsJson = False,
 ) -> None:
     """Tag each document with its topics, as JSON Lines."""
-    from topicstream.jobs.outputs import writing
-    from topicstream.jobs.reading import Reading
-    from topicstream.jobs.tables import table_suffix
+    from topicstream.files.outputs import writing
+    from topicstream.files.reading import Reading
+    from topicstream.files.tables import table_suffix
     from topicstream.jobs.tag import write_tags
     from topicstream.model.topic_model import TopicModel
     from topicstream.readers.paths import is_pipe, list_files

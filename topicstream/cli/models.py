@@ -34,9 +34,9 @@ def evaluate(
     as_json: AsJson = False,
 ) -> None:
     """Score a model and flag its junk topics or, with no model, recommend a number of topics."""
+    from topicstream.files.outputs import was_made_from
+    from topicstream.files.reading import Reading
     from topicstream.jobs import evaluate as jobs
-    from topicstream.jobs.outputs import was_made_from
-    from topicstream.jobs.reading import Reading
     from topicstream.model.topic_model import TopicModel
 
     if model and sweep:
@@ -74,9 +74,9 @@ def export(
     as_json: AsJson = False,
 ) -> None:
     """Write a model for gensim, pyLDAvis or MALLET's users, or as CSV or Parquet tables."""
+    from topicstream.files.outputs import manifest_path, writing
+    from topicstream.files.reading import Reading
     from topicstream.jobs import export as jobs
-    from topicstream.jobs.outputs import manifest_path, writing
-    from topicstream.jobs.reading import Reading
     from topicstream.model.topic_model import TopicModel
 
     loaded, paths = TopicModel.load(model), paths or []

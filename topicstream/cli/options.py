@@ -13,6 +13,9 @@ from topicstream.settings import ModelSettings, ReadSettings
 
 Paths = Annotated[list[Path], Argument(help="Files or folders; - is standard input.", show_default=False)]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+StoredRedis = Annotated[
+    str | None, Option("--redis", metavar="URL", help="For a data folder's model: its Redis, if not the embedded one.")
+]
 
 
 def _reading(*names: str, help: str, **extras: Any) -> Any:

@@ -1,15 +1,11 @@
 """Commands that run the service, or work on its stream."""
 
-import json
-import sys
-from dataclasses import asdict
 from pathlib import Path
-from threading import Event
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from topicstream.cli.options import AsJson, Paths, model_settings, read_settings, with_options
+from topicstream.cli.options import model_settings, read_settings, with_options
 from topicstream.cli.progress import print_table, reading_progress, report_rejected
 from topicstream.cli.service_options import consume_settings, http_settings, store_settings
 from topicstream.settings import ConsumeSettings, HttpSettings, ModelSettings, ReadSettings, StoreSettings
@@ -79,22 +75,6 @@ def _serve(
 
 
 @commands.command()
-@with_options(store=store_settings, reading=read_settings)
-def produce(paths: Paths, store: StoreSettings, reading: ReadSettings, as_json: AsJson = False) -> None:
-    """Put files on the log. It ends once the log has them safely."""
-    from topicstream.producers.files import FileProducer
-    from topicstream.store.connect import connect_to_write
-
-    with reading_progress(paths) as advance:
-        producer = FileProducer(paths, reading, advance, report_rejected)
-        with connect_to_write(store) as log:
-            sent = producer.send(log, Event())
-    print(json.dumps(asdict(sent)) if as_json else sent)
-    if sent.rejected and not sent.accepted:
-        raise typer.Exit(1)
-
-
-@commands.command()
 @with_options(store=store_settings, consuming=consume_settings, model=model_settings, reading=read_settings)
 def consume(store: StoreSettings, consuming: ConsumeSettings, model: ModelSettings, reading: ReadSettings) -> None:
     """Tag, learn from and archive what is on the log."""
@@ -110,23 +90,3 @@ def api(store: StoreSettings, http: HttpSettings, reading: ReadSettings) -> None
     from topicstream.service import roles
 
     roles.api(store, http, reading)
-
-
-@commands.command()
-@with_options(store=store_settings)
-def retag(store: StoreSettings, as_json: AsJson = False) -> None:
-    """Rebuild all tags and trends with today's model. The service may go on running."""
-    from rich.console import Console
-    from rich.progress import Progress
-
-    from topicstream.service import upkeep
-
-    with Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
-        task = bar.add_task("Retagging", total=None)
-        head = upkeep.retag(store, lambda done, total: bar.update(task, completed=done, total=total))
-    result = {"documents": head.documents, "model_version": head.retag_version}
-    print(
-        json.dumps(result)
-        if as_json
-        else "{documents:,} documents have tags of model {model_version} or later".format(**result)
-    )

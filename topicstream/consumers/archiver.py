@@ -79,7 +79,8 @@ class _Archiver:
             self._writer = self._open_files.enter_context(SegmentWriter(self._stream.archive, self._bucket))
             self._opened_at = time.monotonic()
         self._writer.add(entry.rows)
-        self._writer.add_rejected(entry.rejected)
+        for ledger, records in entry.ledgers.items():
+            self._writer.add_records(ledger, records)
         self._superseded.append(entry.superseded)
         self._batches, self._bytes = entry.batch, entry.end_bytes
 

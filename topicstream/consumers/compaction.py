@@ -40,8 +40,8 @@ def rewrite(archive: Archive, segments: Sequence[Segment], bucket: Interval) -> 
             for rows in archive.read(segment, ALL_COLUMNS):
                 live = without(rows, np.array(segment.superseded, np.int64))
                 writer.add(rows if len(live) == len(rows) else _with_own_words(live))
-            if segment.last_rejected >= 0:
-                writer.add_rejected(pq.read_table(archive.path(f"rejected/{segment.name}")))
+            for ledger in segment.last_numbers:
+                writer.add_records(ledger, pq.read_table(archive.path(f"{ledger}/{segment.name}")))
         return writer.finish()
 
 

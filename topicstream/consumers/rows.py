@@ -31,7 +31,7 @@ def tagged_rows(
     documents = parcel if verdicts.kept.all() else parcel.filter(verdicts.kept)
     if not len(documents):
         return JOURNAL.empty_table()
-    columns = {name: documents[name] for name in (*KEPT_FIELDS, *PASSAGE_FIELDS, "learned")}
+    columns = {name: documents[name] for name in (*KEPT_FIELDS, *PASSAGE_FIELDS, "content_hash", "learned")}
     columns["time"] = pc.coalesce(documents["time"], documents["arrived"])
     if verdicts.edits:
         edits = [verdicts.edits.get(index) for index in np.flatnonzero(verdicts.kept).tolist()]
@@ -50,9 +50,14 @@ def tagged_rows(
     return with_schema(columns | tag_columns(published, counts), JOURNAL)
 
 
-def rejected_rows(parcel: pa.Table, verdicts: Verdicts, *, keep_text: bool) -> pa.Table:
-    if not verdicts.counters["rejected"]:
-        return REJECTED.empty_table()
+def ledger_records(parcel: pa.Table, verdicts: Verdicts, *, keep_text: bool) -> dict[str, pa.Table]:
+    ledgers = {"deleted": parcel.select(["id"]).take(list(verdicts.tombstones))} if verdicts.tombstones else {}
+    if verdicts.counters["rejected"]:
+        ledgers["rejected"] = _rejected(parcel, verdicts, keep_text=keep_text)
+    return ledgers
+
+
+def _rejected(parcel: pa.Table, verdicts: Verdicts, *, keep_text: bool) -> pa.Table:
     indices = np.union1d(np.flatnonzero(actions(parcel) == Action.REJECT), np.array(list(verdicts.conflicts), np.int64))
     records = parcel.take(indices)
     conflicts = pa.array(map(verdicts.conflicts.get, indices.tolist()), pa.string())

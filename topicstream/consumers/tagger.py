@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from topicstream.consumers.identity import Indices, Version, id_changes, judge, later_passages
 from topicstream.consumers.intake import Arrival, unpack
-from topicstream.consumers.rows import rejected_rows, tagged_rows
+from topicstream.consumers.rows import ledger_records, tagged_rows
 from topicstream.consumers.volumes import follow_volumes
 from topicstream.consumers.warm_up import learned_offsets, mark_learned, warm_up
 from topicstream.model.topic_model import TopicModel
@@ -86,10 +86,10 @@ class Tagger:
         verdicts = judge(parcel, known, self._stored_versions)
         dropped_passages = follow_volumes(stream.state, parcel, known, verdicts)
         rows = tagged_rows(parcel, verdicts, published, linker.matcher, keep_text=self.keep_text)
-        rejected = rejected_rows(parcel, verdicts, keep_text=self.keep_text)
+        ledgers = ledger_records(parcel, verdicts, keep_text=self.keep_text)
         work = Commit(
             spans=[arrival.span for arrival in arrivals],
-            contents=Contents(rows, rejected, np.array(verdicts.superseded, np.int64)),
+            contents=Contents(rows, ledgers, np.array(verdicts.superseded, np.int64)),
             id_changes=dropped_passages + id_changes(parcel, known, verdicts),
             looked_up_at=known.batches,
             model_version=published.version,

@@ -13,11 +13,12 @@ import pyarrow as pa
 
 from topicstream.document import full_texts, opens_document
 from topicstream.errors import InputError
+from topicstream.files.reading import whole_volumes
+from topicstream.files.tables import as_plain_text, write_tables
 from topicstream.jobs.corpus import sample_of
 from topicstream.jobs.measures import SMOOTHING, word_probabilities
-from topicstream.jobs.rollup import averaging, whole_volumes
-from topicstream.jobs.tables import as_plain_text, write_tables
 from topicstream.jobs.tag import write_tags
+from topicstream.model.rollup import averaging
 from topicstream.model.topic_model import TopicModel
 
 Documents = Iterable[pa.Table] | None

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from topicstream.files.pipeline import overlapped
+from topicstream.files.reading import Reading
 from topicstream.jobs.corpus import Shuffle, take_sample
-from topicstream.jobs.pipeline import overlapped
-from topicstream.jobs.reading import Reading
 from topicstream.model.topic_model import TopicModel
 from topicstream.settings import ModelSettings, ReadSettings
 

@@ -10,9 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from topicstream.document import full_texts, has_passages, opens_document
-from topicstream.jobs.pipeline import overlapped
-from topicstream.jobs.rollup import roll_up, whole_volumes
-from topicstream.jobs.tables import write_tables
+from topicstream.files.pipeline import overlapped
+from topicstream.files.reading import whole_volumes
+from topicstream.files.tables import write_tables
+from topicstream.model.rollup import roll_up
 from topicstream.model.tag_results import DIGITS, EXPLAINING_WORDS
 from topicstream.model.tags import Tags
 from topicstream.model.topic_model import TopicModel
@@ -50,7 +51,7 @@ def tag_documents(model: TopicModel, documents: pa.Table, *, explain: bool = Fal
         opens = opens_document(documents)
         starts = np.flatnonzero(opens.to_numpy(zero_copy_only=False))
         by_passage = model.tag_counts(model.count(texts))
-        tags = roll_up(by_passage, starts, documents["share"].fill_null(1).to_numpy())
+        tags = roll_up(by_passage, starts)
         results, known = _results(model, tags, texts.filter(opens)), known.filter(opens)
         if explain:
             results[0] = _explained(results[0], model.tag(texts, explain=True), by_passage.known, starts)

@@ -9,6 +9,7 @@ from threading import Event
 
 import pyarrow as pa
 
+from topicstream.document import count_documents
 from topicstream.errors import LogFullError, UnavailableError
 from topicstream.readers.paths import read_batches
 from topicstream.settings import ReadSettings
@@ -51,7 +52,7 @@ class FileProducer:
                 raise UnavailableError(
                     f"{error} The first {sent.accepted:,} documents are safe; sending them again does no harm."
                 ) from None
-            sent.accepted += len(batch.documents)
+            sent.accepted += count_documents(batch.documents)
             sent.rejected += len(batch.rejected)
             self.on_rejected(batch.rejected)
         return sent

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from topicstream.document import Batch
 from topicstream.errors import InputError
+from topicstream.readers.data_folder import archive_of, archives_in, read_archive
 from topicstream.readers.fields import check_mapping
 from topicstream.readers.formats import Source, read_file, read_path
 from topicstream.readers.records import as_records, refusal
@@ -20,7 +21,7 @@ from topicstream.readers.volumes.catalogues import Catalogues
 from topicstream.readers.volumes.companions import reading_path
 from topicstream.readers.volumes.decoding import Decoder
 from topicstream.readers.volumes.volume import Item, PageFilter, Volume
-from topicstream.settings import ReadSettings
+from topicstream.settings import LISTING, ReadSettings
 
 STDIN = Path("-")
 AnyPath = str | os.PathLike[str]
@@ -125,7 +126,9 @@ def describe_rejected(row: dict[str, Any]) -> str:
 def _inputs(paths: Iterable[AnyPath]) -> list[_Input]:
     found: list[_Input] = []
     for path in map(Path, paths):
-        if path != STDIN and path.is_dir():
+        if path != STDIN and (archive := archive_of(path)):
+            found.append(_Input(archive / LISTING, LISTING))
+        elif path != STDIN and path.is_dir():
             found += (_Input(file, file.relative_to(path).as_posix(), True) for file in _walk(path))
         elif path == STDIN or path.exists():
             found.append(_Input(path, path.name))
@@ -141,7 +144,8 @@ def _walk(root: Path) -> Iterator[Path]:
 
     seen = {root.resolve()}
     for folder, folders, files in os.walk(root, onerror=fail, followlinks=True):
-        visible = sorted(name for name in folders if not name.startswith("."))
+        # The service's own data is no part of the folder that it lies in.
+        visible = sorted(name for name in folders if not name.startswith(".") and not archives_in(Path(folder, name)))
         folders.clear()
         for name in visible:
             if (real := Path(folder, name).resolve()) not in seen:  # links may form a loop
@@ -194,6 +198,8 @@ def _items(inputs: list[_Input], settings: ReadSettings) -> Iterator[tuple[Item,
         if piped:
             yield _NOTHING, _Step(0, True)
             items = _opened(Source(str(each.path), each.name, each.path, each.in_folder), settings)
+        elif each.path.name == LISTING and archives_in(each.path.parent):
+            items = ((batch, 0) for batch in read_archive(each.path.parent))
         elif catalogues.is_table(each.path):
             items = ((fault, 0) for fault in catalogues.faults(each.path))
         elif path := reading_path(each.path, given, folders):

@@ -9,12 +9,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from topicstream.store.lease import Lease
+from topicstream.settings import LISTING
+from topicstream.store.lease import Lease, new_token
 from topicstream.store.manifest import Manifest, Segment
-from topicstream.store.schemas import DOCUMENTS_FILE, TAGS_FILE
+from topicstream.store.schemas import DOCUMENTS_FILE, LEDGERS, TAGS_FILE
 from topicstream.store.state import Head, State, script
 
-FOLDERS = ("documents", "tags", "counts", "rejected", "models")
+FOLDERS = ("documents", "tags", "counts", "models", *LEDGERS)
 ALL_COLUMNS = list(dict.fromkeys(DOCUMENTS_FILE.names + TAGS_FILE.names))
 _STAGED = ".staged"
 
@@ -90,6 +91,7 @@ class Archive:
         cursors |= {"archived": new.batches, "unerased": sum(len(segment.superseded) for segment in new.segments)}
         fields = (part for field in cursors.items() for part in field)
         lease.require(self._state.run(_SWAP, lease.token, new.encode(), *fields))
+        self._list(new)
         for file in _needed(old) - _needed(new):
             self.path(file).unlink(missing_ok=True)
             self.staged(file).unlink(missing_ok=True)
@@ -101,11 +103,17 @@ class Archive:
         found = [
             path for name in FOLDERS for end in (".parquet", _STAGED) for path in self.folder.glob(f"{name}/*{end}")
         ]
-        needed = _needed(self.manifest(self._state.head()))
+        needed = _needed(manifest := self.manifest(self._state.head()))
         lease.renew()  # so no later archiver wrote any file that was found
+        self._list(manifest)
         for path in found:
             if f"{path.parent.name}/{path.stem}" not in needed:
                 path.unlink(missing_ok=True)
+
+    def _list(self, manifest: Manifest) -> None:
+        draft = self.staged(f"documents/{new_token()}")
+        draft.write_bytes(manifest.encode())
+        draft.replace(self.folder / LISTING)
 
 
 def _needed(manifest: Manifest) -> set[str]:

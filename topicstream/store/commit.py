@@ -53,8 +53,9 @@ _COMMIT = script(
     for _, time in ipairs(call('HVALS', backlogs)) do watermark = math.min(watermark, tonumber(time)) end
     -- 6. The batch joins the journal.
     local batch = call('HINCRBY', head, 'batches', 1)
-    local place = {batch, first_row, number('rejected'), call('HINCRBY', head, 'bytes', plan.bytes), watermark}
-    call('HSET', draft, 'place', pack('<ddddd', unpack(place)))
+    local end_bytes = call('HINCRBY', head, 'bytes', plan.bytes)
+    local place = {batch, first_row, end_bytes, watermark, number('rejected'), number('deleted')}
+    call('HSET', draft, 'place', pack('<dddddd', unpack(place)))
     call('RENAME', draft, prefix .. 'journal:' .. batch)
     -- 7. The counters.
     call('HINCRBY', head, 'rows', plan.rows)

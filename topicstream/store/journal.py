@@ -1,7 +1,6 @@
 """The numbered sequence of tagged batches. Its tail stays in Redis until every follower is past it."""
 
-import struct
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from threading import Lock
 
@@ -9,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from topicstream.store.schemas import LEDGERS
 from topicstream.store.state import FencedError, Head, State
 from topicstream.store.tables import from_bytes, to_bytes
 
@@ -18,31 +18,36 @@ NO_BACKLOG = 2**40
 @dataclass(frozen=True)
 class Contents:
     rows: pa.Table  # as in `schemas.JOURNAL`
-    rejected: pa.Table  # as in `document.REJECTED`
+    ledgers: Mapping[str, pa.Table]  # as in `schemas.LEDGERS`, but not numbered yet; only those with records
     superseded: NDArray[np.int64]  # the positions of earlier rows that this batch replaces or deletes
 
     def encode(self) -> dict[str, bytes | memoryview]:
         superseded = self.superseded.astype("<i8").tobytes()
-        return {"rows": to_bytes(self.rows), "rejected": to_bytes(self.rejected), "superseded": superseded}
+        tables = {"rows": self.rows, **self.ledgers}
+        return {"superseded": superseded, **{name: to_bytes(table) for name, table in tables.items()}}
 
 
 @dataclass(frozen=True)
 class Entry:
-    """A committed batch. Its rows have a `position` in the stream, and its rejected records a `number`."""
+    """A committed batch. Its rows have a `position` in the stream, and the records of its ledgers a `number`."""
 
     batch: int
     rows: pa.Table
-    rejected: pa.Table
+    ledgers: Mapping[str, pa.Table]
     superseded: NDArray[np.int64]
     end_bytes: int
     watermark: int  # the event time, in seconds, of the partition then furthest behind; NO_BACKLOG if none was
 
     @classmethod
     def placed(cls, place: Sequence[int], contents: Contents) -> "Entry":
-        batch, first_row, first_rejected, end_bytes, watermark = place
+        batch, first_row, end_bytes, watermark, *first_numbers = place
         rows = contents.rows.append_column("position", [np.arange(len(contents.rows)) + first_row])
-        rejected = contents.rejected.append_column("number", [np.arange(len(contents.rejected)) + first_rejected])
-        return cls(batch, rows, rejected, contents.superseded, end_bytes, watermark)
+        firsts = dict(zip(LEDGERS, first_numbers, strict=True))
+        ledgers = {
+            name: records.append_column("number", [np.arange(len(records)) + firsts[name]])
+            for name, records in contents.ledgers.items()
+        }
+        return cls(batch, rows, ledgers, contents.superseded, end_bytes, watermark)
 
 
 class TrimmedError(FencedError):
@@ -70,8 +75,9 @@ class Journal:
         if not fields:
             raise TrimmedError(f"Batch {batch} has left the journal.")
         superseded = np.frombuffer(fields[b"superseded"], "<i8")
-        contents = Contents(from_bytes(fields[b"rows"]), from_bytes(fields[b"rejected"]), superseded)
-        return self.remember(list(map(int, struct.unpack("<5d", fields[b"place"]))), contents)
+        ledgers = {name: from_bytes(fields[name.encode()]) for name in LEDGERS if name.encode() in fields}
+        place = np.frombuffer(fields[b"place"], "<f8").astype(int).tolist()
+        return self.remember(place, Contents(from_bytes(fields[b"rows"]), ledgers, superseded))
 
     def forget_passed(self, head: Head) -> None:
         passed = min(head.archived_bytes, head.watched_bytes, max(head.learning_bytes, head.learned_bytes))

@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from topicstream.document import passage_ids
 from topicstream.errors import FormatError, NotFoundError
+from topicstream.store.changes import passage_positions
 from topicstream.store.ids import DELETED, UNSEEN, look_up
 from topicstream.store.snapshot import Snapshot
 from topicstream.store.stream import Stream
@@ -31,8 +31,8 @@ def find_document(stream: Stream, id: str, columns: Sequence[str]) -> dict[str, 
 
 def find_later_passages(stream: Stream, id: str, passages: int, columns: Sequence[str]) -> list[dict[str, Any]]:
     """Those that have arrived."""
-    positions = look_up(stream.state, pa.array(passage_ids(id, passages)[1:], pa.string()), True).positions
-    found = stream.query(lambda snapshot: list(snapshot.rows_at(positions[positions < UNSEEN], columns)))
+    positions = passage_positions(stream, id, passages)[1:]
+    found = stream.query(lambda snapshot: list(snapshot.rows_at(positions, columns)))
     return [row for rows in found for row in rows.to_pylist()]
 
 
@@ -49,7 +49,7 @@ def find_thread(snapshot: Snapshot, thread: str, columns: Sequence[str]) -> pa.T
 
 def rejected_page(snapshot: Snapshot, first: int, limit: int) -> list[dict[str, Any]]:
     page: list[dict[str, Any]] = []
-    for rejected in snapshot.rejected(first):
+    for rejected in snapshot.records("rejected", first):
         page += rejected.slice(0, limit - len(page)).to_pylist()
         if len(page) == limit:
             break

@@ -10,17 +10,17 @@ import orjson
 class Segment:
     """A run of the stream, as immutable Parquet files."""
 
-    name: str  # of its files in documents/ and rejected/
+    name: str  # of its files in documents/ and the ledgers' folders
     tags: str  # of its files in tags/ and counts/, which a retag replaces
     rows: int
     bytes: int  # in memory
     last_position: int  # of its rows; -1 if it has none
-    last_rejected: int  # the same, for its rejected records
+    last_numbers: Mapping[str, int]  # of each ledger that it has records of
     superseded: tuple[int, ...] = ()  # rows that were replaced or deleted, and wait to be erased
 
     def files(self) -> list[str]:
         documents = [f"documents/{self.name}", *tag_files(self.tags)] if self.rows else []
-        return documents + ([f"rejected/{self.name}"] if self.last_rejected >= 0 else [])
+        return documents + [f"{ledger}/{self.name}" for ledger in self.last_numbers]
 
 
 def tag_files(name: str) -> list[str]:

@@ -14,6 +14,7 @@ _DOCUMENT = [
     pa.field("words", pa.list_(pa.dictionary(pa.int32(), pa.string()))),  # plain strings in Parquet
     pa.field("counts", pa.list_(pa.int32())),
     *(DOCUMENTS.field(name) for name in PASSAGE_FIELDS),
+    DOCUMENTS.field("content_hash"),
     pa.field("earlier_hashes", pa.list_(pa.int64())),  # of the versions that this one replaced
 ]
 _TAGS = [
@@ -40,4 +41,9 @@ COUNTS_FILE = pa.schema(
         "words": pa.float64(),
     }
 )
-REJECTED_FILE = pa.schema([("number", pa.int64()), *REJECTED])
+
+# Records that are no rows. Each kind is numbered from 0 by the counter of its name, and has a folder of that name.
+LEDGERS = {
+    "rejected": pa.schema([*REJECTED, ("number", pa.int64())]),
+    "deleted": pa.schema([DOCUMENTS.field("id"), ("number", pa.int64())]),
+}

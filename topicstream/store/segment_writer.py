@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 from topicstream.intervals import Interval
 from topicstream.store.archive import Archive, sync
 from topicstream.store.manifest import Segment
-from topicstream.store.schemas import COUNTS_FILE, DOCUMENTS_FILE, REJECTED_FILE, TAGS_FILE
+from topicstream.store.schemas import COUNTS_FILE, DOCUMENTS_FILE, LEDGERS, TAGS_FILE
 from topicstream.store.tally import tally
 
 # Looking one document up reads its whole row group.
@@ -95,10 +95,11 @@ class SegmentWriter:
     def __init__(self, archive: Archive, bucket: Interval) -> None:
         self._tags = TagsWriter(archive, bucket)
         self._documents = _File(archive.staged(f"documents/{self._tags.name}"), DOCUMENTS_FILE)
-        self._rejected = _File(archive.staged(f"rejected/{self._tags.name}"), REJECTED_FILE)
+        self._ledgers = {name: _File(archive.staged(f"{name}/{self._tags.name}"), LEDGERS[name]) for name in LEDGERS}
         self._waiting: list[pa.Table] = []
         self._written = (0, 0)
-        self._last_position = self._last_rejected = -1
+        self._last_position = -1
+        self._last_numbers: dict[str, int] = {}
         self.rows = self.bytes = 0
 
     def __enter__(self) -> Self:
@@ -106,8 +107,8 @@ class SegmentWriter:
 
     def __exit__(self, *_: object) -> None:
         self._tags.__exit__()
-        self._documents.abandon()
-        self._rejected.abandon()
+        for file in (self._documents, *self._ledgers.values()):
+            file.abandon()
 
     def add(self, rows: pa.Table) -> None:
         if not len(rows):
@@ -119,19 +120,18 @@ class SegmentWriter:
         if self.rows - self._written[0] >= _GROUP_ROWS or self.bytes - self._written[1] >= _GROUP_BYTES:
             self._write_group()
 
-    def add_rejected(self, rejected: pa.Table) -> None:
-        if len(rejected):
-            self._rejected.write(rejected)
-            self._last_rejected = rejected["number"][-1].as_py()
-            self.bytes += rejected.nbytes
+    def add_records(self, ledger: str, records: pa.Table) -> None:
+        self._ledgers[ledger].write(records)
+        self._last_numbers[ledger] = records["number"][-1].as_py()
+        self.bytes += records.nbytes
 
     def finish(self) -> list[Segment]:
         """The segment, unless there was nothing to write."""
         self._write_group()
-        self._documents.finish()
-        self._rejected.finish()
+        for file in (self._documents, *self._ledgers.values()):
+            file.finish()
         name = self._tags.finish()
-        segment = Segment(name, name, self.rows, self.bytes, self._last_position, self._last_rejected)
+        segment = Segment(name, name, self.rows, self.bytes, self._last_position, self._last_numbers)
         return [segment] if segment.files() else []
 
     def _write_group(self) -> None:

@@ -14,7 +14,7 @@ from topicstream.intervals import Interval
 from topicstream.store.archive import Archive
 from topicstream.store.journal import Entry
 from topicstream.store.manifest import Manifest, Segment
-from topicstream.store.schemas import COUNTS_FILE, REJECTED_FILE
+from topicstream.store.schemas import COUNTS_FILE
 from topicstream.store.spam import is_spam
 from topicstream.store.state import Head
 from topicstream.store.tally import TALLIED_COLUMNS, tally
@@ -90,15 +90,15 @@ class Snapshot:
                 yield pq.read_table(self.archive.path(f"counts/{segment.tags}"), filters=wanted).cast(COUNTS_FILE)
         yield from map(tallied, self._tail_rows(TALLIED_COLUMNS))
 
-    def rejected(self, first: int) -> Iterator[pa.Table]:
-        """The rejected records from number `first` on, in order."""
+    def records(self, ledger: str, first: int) -> Iterator[pa.Table]:
+        """The rejected records or the deleted ids, from number `first` on, in order."""
         wanted = pc.field("number") >= first
         for segment in self.manifest.segments:
-            if segment.last_rejected >= first:
-                yield pq.read_table(self.archive.path(f"rejected/{segment.name}"), filters=wanted)
+            if segment.last_numbers.get(ledger, -1) >= first:
+                yield pq.read_table(self.archive.path(f"{ledger}/{segment.name}"), filters=wanted)
         for entry in self.tail:
-            if len(entry.rejected):
-                yield entry.rejected.select(REJECTED_FILE.names).filter(wanted)
+            if ledger in entry.ledgers:
+                yield entry.ledgers[ledger].filter(wanted)
 
     def _tail_rows(self, columns: Sequence[str]) -> Iterator[pa.Table]:
         if self.tail:

@@ -1,25 +1,10 @@
 """A volume's topics from its passages', or a thread's from its posts'."""
 
-from collections.abc import Iterable, Iterator
-
 import numpy as np
 import pyarrow as pa
 import scipy.sparse as sp
 
 from topicstream.model.tags import TOPICS, Tags, heaviest
-
-
-def whole_volumes(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
-    """The same rows, in tables that end with no volume unfinished."""
-    held: list[pa.Table] = []
-    for table in filter(len, tables):
-        last, passages = table["passage"][-1].as_py(), table["passages"][-1].as_py()
-        finished = len(table) if last is None or last + 1 == passages else max(len(table) - last - 1, 0)
-        if finished:
-            yield pa.concat_tables([*held, table[:finished]])
-            held.clear()
-        if finished < len(table):
-            held.append(table[finished:])
 
 
 def averaging(starts: np.ndarray, weights: np.ndarray) -> sp.csr_matrix:
@@ -30,10 +15,10 @@ def averaging(starts: np.ndarray, weights: np.ndarray) -> sp.csr_matrix:
     return sp.csr_matrix((shares, np.arange(len(weights)), offsets), (len(starts), len(weights)))
 
 
-def roll_up(tags: Tags, starts: np.ndarray, sizes: np.ndarray) -> Tags:
+def roll_up(tags: Tags, starts: np.ndarray) -> Tags:
     """One row for each group of rows, as `averaging` has them. A group of one stays as it is.
 
-    A row's topics weigh by its known words, and its coverage by its size, which for a passage is its `share`.
+    A row's topics weigh by its known words, and its misfit by its content words.
     """
     ids, weights = (column.to_numpy() for column in tags.topics.flatten().flatten())
     topic_ids, columns = np.unique(ids, return_inverse=True)
@@ -46,6 +31,7 @@ def roll_up(tags: Tags, starts: np.ndarray, sizes: np.ndarray) -> Tags:
     rows = np.where(several, len(tags) + np.cumsum(several) - 1, starts)
     return Tags(
         pa.concat_arrays([tags.topics.cast(TOPICS), rolled]).take(rows),
-        (averaging(starts, sizes) @ tags.coverage).astype(np.float32),
+        np.add.reduceat(tags.content, starts).astype(np.int32),
         np.add.reduceat(tags.known, starts).astype(np.int32),
+        (averaging(starts, tags.content) @ tags.misfit).astype(np.float32),
     )

@@ -1,6 +1,6 @@
 """The documents of some files, for a job that must account for every record."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -37,3 +37,16 @@ class Reading:
 
     def __str__(self) -> str:
         return f"{self.documents:,} document{'s' * (self.documents != 1)} read, {self.rejected:,} rejected"
+
+
+def whole_volumes(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
+    """The same rows, in tables that end with no volume unfinished."""
+    held: list[pa.Table] = []
+    for table in filter(len, tables):
+        last, passages = table["passage"][-1].as_py(), table["passages"][-1].as_py()
+        finished = len(table) if last is None or last + 1 == passages else max(len(table) - last - 1, 0)
+        if finished:
+            yield pa.concat_tables([*held, table[:finished]])
+            held.clear()
+        if finished < len(table):
+            held.append(table[finished:])

@@ -1,0 +1,7 @@
+"""The web page."""
+
+from fastapi import APIRouter
+
+
+def routes() -> APIRouter:
+    return APIRouter()

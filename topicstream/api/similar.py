@@ -1,0 +1,9 @@
+"""Routes."""
+
+from fastapi import APIRouter
+
+from topicstream.api.context import Context
+
+
+def routes(context: Context) -> APIRouter:
+    return APIRouter()

@@ -1,0 +1,5 @@
+"""The `cluster` command."""
+
+import typer
+
+commands = typer.Typer()

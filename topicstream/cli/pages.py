@@ -1,0 +1,5 @@
+"""The `pages` command."""
+
+import typer
+
+commands = typer.Typer()

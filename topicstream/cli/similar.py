@@ -1,0 +1,5 @@
+"""The `similar` command."""
+
+import typer
+
+commands = typer.Typer()

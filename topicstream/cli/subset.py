@@ -1,0 +1,5 @@
+"""The `subset` command."""
+
+import typer
+
+commands = typer.Typer()

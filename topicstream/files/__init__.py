@@ -1,0 +1,1 @@
+"""What commands on files share: their input, and their results on disk."""
