@@ -14,7 +14,8 @@ from topicstream import OnlineLDA
 
 @parametrize_with_checks([OnlineLDA(n_components=3, random_state=0)])
 @pytest.mark.filterwarnings("ignore:Can't check dok sparse matrix")
-def test_scikit_learn_conventions(estimator, check):
+def test_scikit_learn_conventions(estimator, check, monkeypatch):
+    monkeypatch.setenv("SCIPY_ARRAY_API", "1")  # without it, the check of array API input skips itself
     check(estimator)
 
 
