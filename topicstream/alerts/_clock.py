@@ -30,7 +30,6 @@ CLOCK = np.dtype(
         ("before_leap", "i8"),
         ("trial", "i8"),
         ("start", "i8"),  # of the open bucket
-        ("closed", "i8"),  # the start of the one before
         ("serial", "i8"),  # of the open bucket, among those that had documents
         ("resumed", "i8"),  # the serial after the last long gap
         ("hour", "i8"),
@@ -110,6 +109,6 @@ def open_bucket(clock: Record, start: int, most_fading: float) -> None:
     clock.serial += 1
     if start - clock.start > clock.half_life * clock.length / 2:
         clock.resumed = clock.serial
-    clock.closed, clock.start = clock.start, start
+    clock.start = start
     clock.hour = start % DAY // 3600 if clock.length < DAY else 0
     clock.weekday = HOURS + (start // DAY % 7 if clock.length <= DAY else 0)

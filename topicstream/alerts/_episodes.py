@@ -1,16 +1,18 @@
 """Turns what the scan finds into alerts: one per episode, with words and examples."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
 import numpy as np
 
+from topicstream.alerts._clock import Records
 from topicstream.alerts._rows import Batch
 from topicstream.alerts._scan import ENTITY, PAIR, TOPIC, WORD, Memory, weigh_cells
 from topicstream.alerts.alert import Alert, Kind, alert_id, moment, strength
+from topicstream.text.strings import Keys
 
 KINDS: dict[int, Kind] = {WORD: "words", TOPIC: "topic", ENTITY: "entity", PAIR: "entity_topic"}
 WORDS_TOLD, MAX_WORDS_TOLD = 5, 50
@@ -73,6 +75,8 @@ class Sighting:
 class Episode:
     alert: Alert
     members: list[int]  # the keys of its series that are still high
+    lead: int  # the key of the strongest, whose figures the alert gives
+    end: int = -(2**60)  # the latest of those that have fallen, in seconds
 
 
 class Episodes:
@@ -84,7 +88,7 @@ class Episodes:
         key, found = int(sighting.keys[place]), sighting.alert(place)
         episode = self.by_member.get(key) or self._companion(sighting, place, found)
         if episode is None:
-            self.by_member[key] = Episode(found, [key])
+            self.by_member[key] = Episode(found, [key], key)
             return found, True
         if key not in episode.members:
             episode.members.append(key)
@@ -94,6 +98,7 @@ class Episodes:
         if told.kind == "words":
             words = tuple(dict.fromkeys(words + found.words))[:MAX_WORDS_TOLD]
         if found.strength > told.strength:
+            episode.lead = key
             episode.alert = replace(found, id=told.id, start=told.start, raised_at=told.raised_at)
         episode.alert = replace(episode.alert, words=words)
         return episode.alert if episode.alert != told else None, False
@@ -112,22 +117,37 @@ class Episodes:
                     return episode
         return None
 
-    def end(self, key: int, end: datetime) -> Alert | None:
+    def recount(self, keys: Keys, series: Records) -> Iterator[Alert]:
+        """Brings the figures of the alerts that these series lead up to date, and yields those that changed."""
+        for key, count, expected in zip(
+            keys.tolist(), series["high_count"].tolist(), series["high_expected"].tolist(), strict=True
+        ):
+            episode = self.by_member[key]
+            if key == episode.lead and count != episode.alert.observed:
+                episode.alert = replace(episode.alert, observed=count, expected=float(f"{expected:.4g}"))
+                yield episode.alert
+
+    def end(self, key: int, end: int) -> Alert | None:
         """Returns the alert if this was the last of its series."""
         episode = self.by_member.pop(key)
         episode.members.remove(key)
-        return None if episode.members else replace(episode.alert, end=max(end, episode.alert.raised_at))
+        episode.end = max(episode.end, end)
+        return None if episode.members else replace(episode.alert, end=moment(episode.end))
 
     def save(self) -> list[Any]:
         return [list(self.by_member), list({id(episode): episode for episode in self.by_member.values()}.values())]
 
     def restore(self, saved: list[Any]) -> None:
-        episodes = [Episode(_parsed(episode["alert"]), episode["members"]) for episode in saved[1]]
+        episodes = [
+            Episode(_parsed(episode["alert"]), episode["members"], episode["lead"], episode["end"])
+            for episode in saved[1]
+        ]
         homes = {key: episode for episode in episodes for key in episode.members}
         self.by_member = {key: homes[key] for key in saved[0]}
 
 
 def _parsed(fields: dict[str, Any]) -> Alert:
-    times = {name: datetime.fromisoformat(fields[name]) for name in ("start", "raised_at")}
-    lists = {name: tuple(fields[name]) for name in ("words", "examples", "sources")}
-    return Alert(**(fields | times | lists))
+    parsed = dict(fields)
+    parsed.update((name, datetime.fromisoformat(fields[name])) for name in ("start", "raised_at"))
+    parsed.update((name, tuple(fields[name])) for name in ("words", "examples", "sources"))
+    return Alert(**parsed)

@@ -28,6 +28,7 @@ class Columns(NamedTuple):
     coverage: NDArray[np.float32]
     word_offsets: Ints
     words: Ints
+    counts: Ints
     word_keys: Keys
     phrases: Flags
     topic_offsets: Ints
@@ -56,6 +57,7 @@ class Batch:
             rows["coverage"].fill_null(0).to_numpy().astype(np.float32),
             counts.offsets,
             counts.indices,
+            counts.counts.astype(np.int32, copy=False),
             keys * language.content_words(counts.words, keys),
             pc.match_substring(counts.words, " ").to_numpy(zero_copy_only=False),
             topic_offsets,

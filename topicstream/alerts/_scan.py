@@ -242,7 +242,7 @@ def scan(memory: Memory, batch: Columns, at: int, alarmed: Ints, numbered: Ints,
                 return at
         text = np.uint64(0)
         for cell in range(batch.word_offsets[at], batch.word_offsets[at + 1]):
-            text += batch.word_keys[batch.words[cell]]
+            text += batch.word_keys[batch.words[cell]] * np.uint64(batch.counts[cell])
         if text and _heard_before(memory.heard, combined(text, text)):
             at += 1
             continue

@@ -20,6 +20,7 @@ UNSEEN = 0.5  # the count credited to a series with no past
 DISPERSION, DISPERSION_WEIGHT = 0.03, 10.0  # assumed until a series shows its own
 OUTLIER = 3.0  # standard deviations at which a bucket stops adding to the dispersion
 RUN_RATIO, RUN_FLOOR = 1.5, 32.0  # a run lasts while above this ratio, plus so many counts per half-life
+PAUSE = 4.0  # an episode outlasts a silence until it has missed about so many times its credit
 RHYTHM_FROM, RHYTHM_PRIOR = 20.0, 5.0  # counts
 EXAMPLES = 4
 HEAVY = 2.0**16  # the clock's weight at which everything is scaled back
@@ -28,6 +29,7 @@ SERIES = np.dtype(
     [
         ("passed", "f8"),  # the clock's, when last counted
         ("run_start", "i8"),
+        ("last_high", "i8"),  # the start of its episode's last bucket that was well above the usual
         ("serial", "i4"),  # the bucket in which it was last counted
         ("count", "f4"),  # in that bucket
         ("share", "f4"),  # before that bucket
@@ -43,6 +45,8 @@ SERIES = np.dtype(
         ("run_share", "f4"),
         ("run_support", "f4"),
         ("run_dispersion", "f4"),
+        ("high_count", "f4"),  # the run's two figures at `last_high`
+        ("high_expected", "f4"),
         ("peak", "f4"),  # weighted surprise of the last episode
         ("alarm", "f4"),  # the surprise last told, or 0 outside an episode
         ("risen", "f4"),  # the clock's weight when it last came halfway to an alert, and doubled its count
@@ -107,8 +111,12 @@ def credit_now(series: Record, clock: Record, measure: int) -> float:
     floor = RUN_FLOOR * clock.fading / max(clock.usual[measure], 1e-9)
     expected = series.share * series.season * volume
     credit = series.credit + series.count - RUN_RATIO * expected - floor * volume
+    drain = RUN_RATIO * series.share + floor
+    if series.alarm:
+        run_volume = series.run_expected / series.run_share + volume
+        drain = max(drain, (series.run_count + series.count) / max(run_volume, 1.0) / PAUSE)
     # Capped, so that a run ends as soon after a great spike as after a small one.
-    return float(min(credit, 3 + 2 * expected) - (RUN_RATIO * series.share + floor) * silent)
+    return float(min(credit, 3 + 2 * expected) - drain * silent)
 
 
 @helper
@@ -182,6 +190,8 @@ def is_news(series: Record, clock: Record, measure: int, lift: float, threshold:
     """Whether an episode begins with this count, or has doubled its surprise since it was last told."""
     count = series.run_count + series.count
     expected, run_expected = expected_now(series, clock, measure)
+    if series.count > RUN_RATIO * expected:
+        series.last_high, series.high_count, series.high_expected = clock.start, count, run_expected * lift
     # Pearson's statistic is at least twice the surprise and needs no logarithm.
     if count < 3 or (
         max(series.count - expected, 0.0) ** 2 < threshold * expected
@@ -200,7 +210,11 @@ def is_news(series: Record, clock: Record, measure: int, lift: float, threshold:
     series.peak = max(series.peak, found * clock.weight)
     if found < 2 * series.alarm:
         return False
-    series.alarm = found
+    series.alarm, series.last_high = found, clock.start
+    series.high_count, series.high_expected = (
+        series.run_count + series.count,
+        expected_now(series, clock, measure)[1] * lift,
+    )
     return True
 
 

@@ -86,12 +86,15 @@ class Watch:
             keys = np.array(list(self._episodes.by_member), np.uint64)
             alarmed = _memory.find(memory, keys)
             at = scan(memory, batch.columns, at, alarmed, numbered, SCATTER)
-            for key in keys[memory.table["alarm"][alarmed] == 0].tolist():
-                closing = int(memory.clocks["closed"][0])
-                end = self.bucket.after(np.array([closing], "datetime64[s]")).astype("datetime64[s]")
-                yield self._episodes.end(key, moment(end.astype(np.int64)[0]))
+            if (is_over := memory.table["alarm"][alarmed] == 0).any():
+                yield from self._episodes.recount(keys[is_over], memory.table[alarmed[is_over]])
+                ends = self.bucket.after(memory.table["last_high"][alarmed[is_over]].astype("datetime64[s]"))
+                seconds = ends.astype("datetime64[s]").astype(np.int64)
+                yield from map(self._episodes.end, keys[is_over].tolist(), seconds.tolist())
             if memory.tallies["cells"][0]:
                 yield from self._tell(Sighting(memory, batch, at - 1, partial(self._examples, batch, numbered[:at])))
+        keys = np.array(list(self._episodes.by_member), np.uint64)
+        yield from self._episodes.recount(keys, memory.table[_memory.find(memory, keys)])
 
     def _tell(self, sighting: Sighting) -> Iterator[Alert | None]:
         for place in np.flatnonzero(sighting.cells["news"]).tolist():
