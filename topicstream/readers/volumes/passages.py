@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, pairwise
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -14,6 +14,7 @@ from topicstream.document import DOCUMENTS, Batch, passage_ids
 from topicstream.errors import InputError
 from topicstream.readers.records import from_objects
 from topicstream.readers.values import WORD_BREAK
+from topicstream.readers.volumes.tallies import stacked
 from topicstream.readers.volumes.volume import Page, Volume
 from topicstream.settings import ReadSettings
 from topicstream.text.counting import count_words
@@ -92,12 +93,7 @@ def _count(pages: Sequence[Page]) -> tuple[pa.StringArray, sp.csr_matrix]:
             pa.array([piece for page in pages for piece in _PIECE.findall(page.text or "")], pa.string())
         )
         return found.words, _matrix(found)
-    tokens = pa.array(list(chain.from_iterable(bags)), pa.string()).dictionary_encode()
-    counts = np.fromiter(chain.from_iterable(bag.values() for bag in bags), np.int32, len(tokens))
-    distinct = tokens.dictionary  # only these are scanned
-    by_token = sp.csr_matrix(
-        (counts, tokens.indices.to_numpy(), np.cumsum([0, *map(len, bags)])), (len(bags), len(distinct))
-    )
+    distinct, by_token = stacked(bags)  # only the distinct tokens are scanned
     found = count_words(pc.if_else(pc.match_substring_regex(distinct, _FRAGMENT), "", distinct))
     return found.words, by_token @ _matrix(found)
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import orjson
 from xxhash import xxh3_64
@@ -15,6 +15,9 @@ from topicstream.document import Batch
 from topicstream.errors import InputError
 from topicstream.readers.fields import meaning
 from topicstream.readers.times import parse_time
+
+if TYPE_CHECKING:
+    from topicstream.readers.volumes.tallies import Tally
 
 MAX_VOLUME_BYTES = 2**30
 TOO_LARGE = f"the volume is larger than {MAX_VOLUME_BYTES >> 30} GiB; split it into several files"
@@ -29,7 +32,7 @@ class Page:
 
     number: int  # its place in the volume, from 1
     text: str | None  # with the words that a line's end had split joined again
-    words: Mapping[str, int] | None  # tokens as Extracted Features spell them
+    words: "Tally | None"  # tokens as Extracted Features spell them
     tokens: int
     lines: int  # those that are not empty
     line_starts: Mapping[str, int]  # how many lines begin with each character, as printed
@@ -58,7 +61,7 @@ class Volume:
         described = (self.title, self.author, self.time, self.language, self.source, self.url, dict(self.metadata))
         digest = xxh3_64(orjson.dumps(described, str, orjson.OPT_SORT_KEYS))
         for page in self.pages:
-            digest.update(orjson.dumps(page.words or page.text))
+            digest.update(orjson.dumps(page.text if page.words is None else page.words.content_hash))
         return digest.intdigest()
 
 
