@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from enum import IntEnum
 from pathlib import Path
 
 from topicstream.errors import InputError
@@ -17,6 +18,14 @@ class ReadSettings:
     encoding: str = "utf-8"
     date_order: str | None = None  # "dmy" or "mdy", for dates such as 03/04/2020
     volumes: str | None = None  # the folder that holds a workset's volumes; None: the workset's own
+    page_types: tuple[str, ...] = ()  # the only pages of a volume to read; (): all
+
+    PAGE_TYPES = ("prose", "poetry", "contents", "index", "table", "other")
+
+    def __post_init__(self) -> None:
+        if unknown := [name for name in self.page_types if name not in self.PAGE_TYPES]:
+            given = self.page_types if isinstance(self.page_types, str) else unknown[0]
+            raise InputError(f"--page-types {given} is not a list of these: {', '.join(self.PAGE_TYPES)}")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,12 +42,23 @@ class ModelSettings:
 
 
 @dataclass(frozen=True, kw_only=True)
+class KafkaSecurity:
+    tls: bool = False
+    ca_file: Path | None = None  # None: the system's authorities
+    certificate_file: Path | None = None  # the client's, with its key
+    user: str | None = None
+    password: str | None = field(default=None, repr=False)
+    mechanism: str = "SCRAM-SHA-512"
+
+
+@dataclass(frozen=True, kw_only=True)
 class StoreSettings:
     """Where a stream lives. Every role of one stream needs the same values."""
 
     data: Path = Path("topicstream-data")
     stream: str = "topicstream"  # the Kafka topic and group, the Redis key prefix and the archive's folder
     kafka: str | None = None  # None: the log is a Redis stream
+    kafka_security: KafkaSecurity = field(default_factory=KafkaSecurity)
     redis: str | None = None  # None: an embedded server under `data`
 
     @property
@@ -53,6 +73,25 @@ class StoreSettings:
 
 
 @dataclass(frozen=True, kw_only=True)
+class IndexSettings:
+    """An Elasticsearch or OpenSearch index that holds the posts already. The three templates name a post in it."""
+
+    url: str = field(repr=False)  # it may hold a password
+    index: str
+    id: str = "{id}"
+    routing: str | None = None
+    target: str = "topicstream"  # the one field that is written
+    api_key: str | None = field(default=None, repr=False)
+    ca_file: Path | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class SinkSettings:
+    kafka_topic: str | None = None
+    index: IndexSettings | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
 class ConsumeSettings:
     """What a consumer reads and keeps."""
 
@@ -64,6 +103,10 @@ class ConsumeSettings:
     frozen: bool = False
     entities_file: Path | None = None
     webhook_networks: tuple[str, ...] = ()  # private ones that webhooks may reach
+    filter_file: Path | None = None
+    filter_threshold: float | None = None
+    retention: str | None = None  # an interval; None: for ever
+    sinks: SinkSettings = field(default_factory=SinkSettings)
     chosen: frozenset[str] = frozenset()  # the options that were given, which a stored model must agree with
 
 
@@ -75,4 +118,13 @@ LISTING = "listing.json"  # in a stream's archive: its files, for readers that h
 class HttpSettings:
     host: str = "127.0.0.1"
     port: int = 8000
-    token: str | None = field(default=None, repr=False)
+    tokens: Mapping[str, "Access"] = field(default_factory=dict, repr=False)  # none: loopback only, and open to all
+    read_only: bool = False
+
+
+class Access(IntEnum):
+    """Each allows what those before it do."""
+
+    READ = 1
+    WRITE = 2
+    ADMIN = 3
