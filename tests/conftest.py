@@ -31,9 +31,9 @@ def redis_server(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def new_broker(tmp_path_factory):
-    def make(properties=None):
+    def make(properties=None, **options):
         try:
-            return KafkaBroker(tmp_path_factory.mktemp("kafka"), properties)
+            return KafkaBroker(tmp_path_factory.mktemp("kafka"), properties, **options)
         except MissingToolError as error:
             pytest.skip(str(error))
 

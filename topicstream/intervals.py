@@ -45,6 +45,11 @@ class Interval:
             return np.asarray(starts.astype("datetime64[M]") + self.months, "datetime64[us]")
         return starts + np.timedelta64(self.seconds, "s")
 
+    def before(self, time: np.datetime64) -> np.datetime64:
+        month = time.astype("datetime64[M]")
+        earlier: np.datetime64 = (month - self.months) + (time - month) - np.timedelta64(self.seconds, "s")
+        return earlier
+
     def is_made_of(self, bucket: "Interval") -> bool:
         """Whether whole buckets fill it."""
         if bucket.months:

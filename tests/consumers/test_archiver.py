@@ -1,10 +1,8 @@
-import pyarrow.parquet as pq
-
 from tests.support.forum import posts
 from tests.support.servers import wait_until
 from tests.support.service import archived
-from tests.support.streams import FOUR_TOPICS, READING, consuming, live_rows, send
-from topicstream.consumers.compaction import FEWEST_TO_JOIN, next_rewrite
+from tests.support.streams import FOUR_TOPICS, READING, consuming, live_rows, send, stored_values
+from topicstream.consumers.compaction import FEWEST_TO_JOIN, next_join
 from topicstream.consumers.tagger import Tagger
 from topicstream.intervals import Interval
 from topicstream.service.supervisor import Supervisor
@@ -17,17 +15,6 @@ from topicstream.store.trends import Scope, trend
 def yearly(stream):
     sums = stream.query(lambda snapshot: trend(snapshot, Scope(interval=Interval.parse("1y"))))
     return {row["start"] and row["start"].year: row["documents"] for row in sums.to_pylist()}
-
-
-def stored_bytes(stream):
-    """Every value in every file, with the whole of each dictionary page."""
-    found = []
-    for path in stream.archive.folder.glob("*/*"):
-        table = pq.read_table(path, read_dictionary=["words.list.element"])
-        found.append(str(table.to_pylist()))
-        if path.parent.name == "documents":
-            found += [str(chunk.values.dictionary.to_pylist()) for chunk in table["words"].chunks]
-    return " ".join(found)
 
 
 def test_the_archive_opens_in_duckdb_with_words_as_strings(stream, on_redis):
@@ -57,12 +44,12 @@ def test_replaced_and_deleted_text_leaves_the_files(stream):
     with consuming(stream) as settle:
         send(stream, posts(50) + secrets)
         settle()
-        assert "zanzibar" in stored_bytes(stream)
+        assert "zanzibar" in stored_values(stream)
         send(stream, [{"id": "a", "text": "brake pedal", "updated": "2024-01-01"}])
         stream.log.append(pack_deletions(["b"]), patience=10)
         send(stream, [{"id": "b", "text": "timbuktu again"}])
         settle()
-    assert "zanzibar" not in (stored := stored_bytes(stream))
+    assert "zanzibar" not in (stored := stored_values(stream))
     assert "timbuktu" not in stored
 
 
@@ -89,7 +76,7 @@ def test_without_text_nothing_kept_tells_the_order_of_the_words(stream):
         settle()
     row = live_rows(stream, "text", "words")[0]
     assert (row["text"], row["words"]) == (None, ["apple", "keel", "mast", "zebra"])
-    assert "yonder" not in stored_bytes(stream)
+    assert "yonder" not in stored_values(stream)
 
 
 def test_word_counts_are_tagged_and_kept_as_counts(stream):
@@ -118,7 +105,7 @@ def test_joining_rewrites_each_row_only_a_few_times():
     segments, rewritten = [], 0
     for _ in range(2000):
         segments.append(Segment("", "", 1, 1, 0, {}))
-        while run := next_rewrite(segments, 500):
+        while run := next_join(segments, 500):
             size = sum(segment.bytes for segment in segments[run])
             segments[run], rewritten = [Segment("", "", size, size, 0, {})], rewritten + size
     assert len(segments) < 40

@@ -14,6 +14,7 @@ from topicstream.store.embedded import server_program
 
 ROOT = Path(__file__).parents[2]
 QUICK_START = ["-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"]
+SCRAM_MODULE = "org.apache.kafka.common.security.scram.ScramLoginModule"
 POM = Path(__file__).with_name("pom.xml")
 
 
@@ -123,7 +124,8 @@ def kafka_jars():
 class KafkaBroker(Process):
     """One Apache Kafka node, which is its own controller."""
 
-    def __init__(self, folder, properties=None, *, long_lived=False):
+    def __init__(self, folder, properties=None, *, long_lived=False, tls=None, user=None):
+        """`tls` is the files of an authority and of a key with its certificate; `user` a name and a password."""
         folder.mkdir(parents=True, exist_ok=True)
         self.address, controller = f"127.0.0.1:{free_port()}", f"127.0.0.1:{free_port()}"
         properties = properties or {
@@ -142,12 +144,27 @@ class KafkaBroker(Process):
             "broker.heartbeat.interval.ms": 500,
             "broker.session.timeout.ms": 2000,  # how long a killed broker must wait to register again
         }
+        accounts = []
+        if tls:
+            internal = f"127.0.0.1:{free_port()}"
+            properties |= {
+                "listeners": f"SASL_SSL://{self.address},PLAINTEXT://{internal},CONTROLLER://{controller}",
+                "listener.security.protocol.map": "SASL_SSL:SASL_SSL,PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT",
+                "ssl.truststore.type": "PEM",
+                "ssl.truststore.location": tls[0],
+                "ssl.keystore.type": "PEM",
+                "ssl.keystore.location": tls[1],
+                "listener.name.sasl_ssl.ssl.client.auth": "required",
+                "sasl.enabled.mechanisms": "SCRAM-SHA-512",
+                "listener.name.sasl_ssl.scram-sha-512.sasl.jaas.config": f"{SCRAM_MODULE} required;",
+            }
+            accounts = ["--add-scram", "SCRAM-SHA-512=[name={},password={}]".format(*user)]
         self.address = properties["listeners"].split(",")[0].partition("://")[2]
         file = folder / "server.properties"
         file.write_text("".join(f"{name}={value}\n" for name, value in properties.items()))
         java = ["java", "-Xmx1g", *([] if long_lived else QUICK_START), "-cp", f"{kafka_jars()}/*"]
         formatting = [*java, "kafka.tools.StorageTool", "format", "-t", "dG9waWNzdHJlYW0tdGVzdA", "-c", file]
-        subprocess.run(formatting, check=True, capture_output=True)
+        subprocess.run([*formatting, *accounts], check=True, capture_output=True)
         super().__init__([*java, "kafka.Kafka", file], folder / "kafka.log")
 
     def is_ready(self):

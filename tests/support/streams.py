@@ -2,9 +2,11 @@
 
 from contextlib import contextmanager
 
+import pyarrow.parquet as pq
+
 from tests.support.servers import wait_until
 from topicstream.readers.records import from_objects
-from topicstream.service.roles import Consumer
+from topicstream.service.consumer import Consumer
 from topicstream.service.supervisor import Supervisor
 from topicstream.settings import ConsumeSettings, ModelSettings, ReadSettings
 from topicstream.store.parcel import pack
@@ -43,3 +45,14 @@ def consuming(stream, *, reading=READING, model=FOUR_TOPICS, **settings):
         supervisor.join()
     if supervisor.failure:
         raise supervisor.failure
+
+
+def stored_values(stream):
+    """Every value in every file, with the whole of each dictionary page."""
+    found = []
+    for path in stream.archive.folder.glob("*/*"):
+        table = pq.read_table(path, read_dictionary=["words.list.element"])
+        found.append(str(table.to_pylist()))
+        if path.parent.name == "documents":
+            found += [str(chunk.values.dictionary.to_pylist()) for chunk in table["words"].chunks]
+    return " ".join(found)

@@ -5,12 +5,14 @@ from typing import Any
 
 from fastapi import FastAPI, Security
 from fastapi.security import HTTPBearer
+from fastapi_offline import FastAPIOffline
 
 from topicstream.api import (
     alerts,
     documents,
     entities,
     explore,
+    metrics,
     page,
     shapes,
     similar,
@@ -23,6 +25,7 @@ from topicstream.api import (
 from topicstream.api.context import Context
 from topicstream.api.guard import Guard
 from topicstream.api.problems import MEDIA_TYPE, answer_with_problems
+from topicstream.settings import HttpSettings
 
 _PROBLEM = {
     "description": "The cause, and what to do.",
@@ -30,14 +33,22 @@ _PROBLEM = {
 }
 
 
-def create_app(context: Context, token: str | None) -> FastAPI:
+def create_app(context: Context, settings: HttpSettings) -> FastAPI:
     responses: dict[int | str, dict[str, Any]] = {"4XX": _PROBLEM, "5XX": _PROBLEM}
-    app = FastAPI(title="topicstream", version=version("topicstream"), responses=responses, redoc_url=None)
+    # FastAPI's own /docs runs a CDN's script, which could then read and write as the user.
+    app = FastAPIOffline(
+        title="topicstream",
+        version=version("topicstream"),
+        responses=responses,
+        redoc_url=None,
+        static_url="/docs/files",
+    )
     # The guard checks the token. This only gives /docs a field for it.
-    described = [Security(HTTPBearer(auto_error=False))] if token else []
-    for module in (tagging, explore, documents, topics, trends, entities, similar, alerts, subscriptions, status):
+    described = [Security(HTTPBearer(auto_error=False))] if settings.tokens else []
+    modules = (tagging, explore, documents, topics, trends, entities, similar, alerts, subscriptions, status, metrics)
+    for module in modules:
         app.include_router(module.routes(context), dependencies=described)
     app.include_router(page.routes(), include_in_schema=False)
-    app.add_middleware(Guard, token=token)
+    app.add_middleware(Guard, settings=settings)
     answer_with_problems(app)
     return app

@@ -9,10 +9,25 @@ from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from topicstream.api.problems import problem
+from topicstream.settings import Access, HttpSettings
 
 MAX_BODY_BYTES = 64 * 2**20
 _TOO_LARGE = f"The request is larger than {MAX_BODY_BYTES >> 20} MiB. Send it in parts."
 _OPEN_PATHS = {"/", "/healthz", "/readyz", "/docs", "/openapi.json"}
+_OPEN_FOLDERS = ("/static/", "/docs/")
+_QUESTIONS = {"/v1/tag", "/v1/similar", "/v1/subscriptions/preview"}  # posted, but they change nothing
+_REMEDIES = {Access.WRITE: "--write-token or --token", Access.ADMIN: "--token"}
+
+
+def needed_access(method: str, path: str) -> Access:
+    """A route that changes something is the administrator's unless it is named here."""
+    if path in _QUESTIONS:
+        return Access.READ
+    if path.startswith("/v1/subscriptions"):  # a webhook's address is often its password
+        return Access.ADMIN
+    if method in ("GET", "HEAD"):
+        return Access.READ
+    return Access.WRITE if path.startswith(("/v1/documents", "/v1/files")) else Access.ADMIN
 
 
 def is_loopback(host: str) -> bool:
@@ -25,9 +40,9 @@ def is_loopback(host: str) -> bool:
 class Guard:
     """FastAPI has a limit on bodies too, but answers it in plain text that does not state the limit."""
 
-    def __init__(self, app: ASGIApp, token: str | None) -> None:
+    def __init__(self, app: ASGIApp, settings: HttpSettings) -> None:
         self._app = app
-        self._token = token
+        self._settings = settings
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -42,24 +57,39 @@ class Guard:
                 raise HTTPException(413, _TOO_LARGE)
             return message
 
-        return await (self._refusal(scope["path"], Headers(scope=scope)) or self._app)(scope, bounded, send)
+        return await (self._refusal(scope) or self._app)(scope, bounded, send)
 
-    def _refusal(self, path: str, headers: Headers) -> Response | None:
-        if self._token:
-            scheme, _, given = headers.get("authorization", "").partition(" ")
-            right = scheme.lower() == "bearer" and secrets.compare_digest(given.encode("latin-1"), self._token.encode())
-            if not right and path not in _OPEN_PATHS and not path.startswith("/static/"):
-                return problem(401, "Send the token as `Authorization: Bearer TOKEN`.", {"WWW-Authenticate": "Bearer"})
-        elif not _is_local(headers):
+    def _refusal(self, scope: Scope) -> Response | None:
+        path, headers, settings = scope["path"], Headers(scope=scope), self._settings
+        if not (settings.tokens or _is_local(headers)):
             return problem(403, "Without --token, only requests to localhost from no other site's page are answered.")
+        if path not in _OPEN_PATHS and not path.startswith(_OPEN_FOLDERS):
+            if not (access := self._access_of(headers)):
+                return problem(401, "Send a token as `Authorization: Bearer TOKEN`.", {"WWW-Authenticate": "Bearer"})
+            scope["access"] = Access.READ if settings.read_only else access
+            if scope["access"] < (needed := needed_access(scope["method"], path)):
+                needs = f"This needs the token that was given as {_REMEDIES[needed]}."
+                return problem(403, "This service runs with --read-only." if settings.read_only else needs)
         if int(headers.get("content-length", 0)) > MAX_BODY_BYTES:
             return problem(413, _TOO_LARGE)
+        return None
+
+    def _access_of(self, headers: Headers) -> Access | None:
+        if not self._settings.tokens:
+            return Access.ADMIN
+        scheme, _, given = headers.get("authorization", "").partition(" ")
+        for token, access in self._settings.tokens.items():
+            if scheme.lower() == "bearer" and secrets.compare_digest(given.encode("latin-1"), token.encode()):
+                return access
         return None
 
 
 def _is_local(headers: Headers) -> bool:
     """A browser lets any page post to localhost, and lets it read too if its own name is pointed there."""
     host = headers.get("host", "localhost")
+    # An image or a script tag sends no Origin. A link from another site may still be followed.
+    if headers.get("sec-fetch-site") in ("cross-site", "same-site") and headers.get("sec-fetch-dest") != "document":
+        return False
     try:
         return (
             is_loopback(urlsplit(f"//{host}").hostname or "")

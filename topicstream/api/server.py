@@ -19,7 +19,7 @@ _REFRESH_SECONDS = 0.1
 
 def listen(settings: HttpSettings) -> socket.socket:
     """Done before anything else starts, so that a port in use fails at once."""
-    if not (settings.token or is_loopback(settings.host)):
+    if not (settings.tokens or is_loopback(settings.host)):
         raise InputError(f"--host {settings.host} is open to other machines, so it needs --token or --token-file.")
     family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
     try:
@@ -36,9 +36,9 @@ def address_of(listener: socket.socket) -> str:
 
 
 @contextmanager
-def serving(context: Context, listener: socket.socket, token: str | None) -> Iterator[None]:
+def serving(context: Context, listener: socket.socket, settings: HttpSettings) -> Iterator[None]:
     config = uvicorn.Config(
-        create_app(context, token),
+        create_app(context, settings),
         log_config=None,
         access_log=False,
         lifespan="off",

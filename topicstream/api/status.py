@@ -1,12 +1,20 @@
 """Routes that say how the service is doing."""
 
-from fastapi import APIRouter, Response
+from typing import Literal
+
+from fastapi import APIRouter, Request, Response
+from pydantic import BaseModel
 
 from topicstream.api import shapes
 from topicstream.api.context import Context, reply
 from topicstream.errors import UnavailableError
+from topicstream.store.disk import require_room
 
 _COUNTERS = ("documents", "duplicates", "replaced", "deleted", "filtered", "rejected")
+
+
+class Allowed(BaseModel):
+    scope: Literal["read", "write", "admin"]
 
 
 def routes(context: Context) -> APIRouter:
@@ -19,6 +27,8 @@ def routes(context: Context) -> APIRouter:
         loading, lag, problem = context.loading.is_set(), None, None
         try:
             lag = stream.log.lag()
+            stream.state.require_room()
+            require_room(stream.archive.folder)
         except UnavailableError as error:
             problem = str(error)
         head, published = stream.refresh(), context.last_model()
@@ -34,6 +44,11 @@ def routes(context: Context) -> APIRouter:
                 "problem": problem,
             }
         )
+
+    @router.get("/v1/access", response_model=Allowed)
+    async def get_access(request: Request) -> Response:
+        """What the caller may do."""
+        return reply({"scope": request.scope["access"].name.lower()})
 
     @router.get("/healthz", response_model=shapes.Health)
     async def is_alive() -> Response:

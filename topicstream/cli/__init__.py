@@ -6,7 +6,7 @@ from typing import Any
 
 import typer
 
-from topicstream.cli import cluster, files, models, pages, produce, service, similar, subset, upkeep
+from topicstream.cli import cluster, files, logs, models, pages, produce, service, similar, subset, upkeep
 from topicstream.errors import TopicstreamError
 
 
@@ -26,10 +26,9 @@ def build() -> Any:
 
 
 def main() -> None:
-    logging.basicConfig(format="%(message)s")
-    logging.getLogger("topicstream").setLevel(logging.INFO)
+    logs.write_text()
     try:
         build()(prog_name="topicstream")
     except (TopicstreamError, OSError) as error:
-        print(f"topicstream: {error}", file=sys.stderr)
+        logging.getLogger("topicstream").error("topicstream: %s", error)
         sys.exit(1)

@@ -1,5 +1,6 @@
 """What a command says: progress and rejected records on stderr, results on stdout."""
 
+import logging
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -8,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     import pyarrow as pa
+
+logger = logging.getLogger(__name__)
 
 
 @contextmanager
@@ -69,9 +72,9 @@ class RejectionReport:
         from topicstream.readers.paths import describe_rejected
 
         for row in rejected.slice(0, max(min(self._limit - self.count, len(rejected)), 0)).to_pylist():
-            print(printable(describe_rejected(row)), file=sys.stderr)
+            logger.warning("%s", printable(describe_rejected(row)))
         if self.count <= self._limit < self.count + len(rejected):
-            print("More records are rejected; `topicstream inspect` lists them all.", file=sys.stderr)
+            logger.warning("More records are rejected; `topicstream inspect` lists them all.")
         self.count += len(rejected)
 
 

@@ -60,6 +60,7 @@ def _serve(
     reading: ReadSettings,
 ) -> None:
     from topicstream.service import roles
+    from topicstream.service.consumer import Consumer
     from topicstream.service.loading import Files
 
     def show(learned: "TopicModel", address: str) -> None:
@@ -69,9 +70,7 @@ def _serve(
         )
         print(f"Open {address}", flush=True)
 
-    roles.serve(
-        store, http, roles.Consumer(consuming, reading, model), Files(paths, reading_progress, report_rejected), show
-    )
+    roles.serve(store, http, Consumer(consuming, reading, model), Files(paths, reading_progress, report_rejected), show)
 
 
 @commands.command()
@@ -79,8 +78,9 @@ def _serve(
 def consume(store: StoreSettings, consuming: ConsumeSettings, model: ModelSettings, reading: ReadSettings) -> None:
     """Tag, learn from and archive what is on the log."""
     from topicstream.service import roles
+    from topicstream.service.consumer import Consumer
 
-    roles.consume(store, roles.Consumer(consuming, reading, model))
+    roles.consume(store, Consumer(consuming, reading, model))
 
 
 @commands.command()

@@ -2,6 +2,8 @@
 
 import json
 import sys
+from pathlib import Path
+from typing import Annotated
 
 import typer
 
@@ -30,3 +32,29 @@ def retag(store: StoreSettings, as_json: AsJson = False) -> None:
         if as_json
         else "{documents:,} documents have tags of model {model_version} or later".format(**result)
     )
+
+
+@commands.command()
+@with_options(store=store_settings)
+def backup(
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The zip file to write.")],
+    store: StoreSettings,
+    as_json: AsJson = False,
+) -> None:
+    """Save a whole stream in one file. The service may go on running."""
+    from topicstream.service import upkeep
+
+    documents = upkeep.backup(store, out)
+    print(json.dumps({"documents": documents}) if as_json else f"{documents:,} documents are saved in {out}")
+
+
+@commands.command()
+@with_options(store=store_settings)
+def restore(
+    file: Annotated[Path, typer.Argument(help="What `backup` wrote.")], store: StoreSettings, as_json: AsJson = False
+) -> None:
+    """Make a new stream from a backup."""
+    from topicstream.store.backup import restore_backup
+
+    documents = restore_backup(file, store).documents
+    print(json.dumps({"documents": documents}) if as_json else f"{documents:,} documents are restored in {store.data}")

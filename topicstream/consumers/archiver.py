@@ -6,8 +6,10 @@ from dataclasses import replace
 from threading import Event
 
 import numpy as np
+import pyarrow as pa
 
-from topicstream.consumers.compaction import next_rewrite, rewrite
+from topicstream.consumers.compaction import next_join, rewrite
+from topicstream.consumers.erasure import Eraser, longest_marked
 from topicstream.consumers.pacing import Allowance, Lull
 from topicstream.consumers.retagger import Retagger
 from topicstream.intervals import Interval
@@ -15,7 +17,7 @@ from topicstream.store.journal import Entry
 from topicstream.store.lease import Lease
 from topicstream.store.manifest import Manifest
 from topicstream.store.segment_writer import SegmentWriter
-from topicstream.store.snapshot import Positions, by_segment
+from topicstream.store.snapshot import Positions
 from topicstream.store.state import Head
 from topicstream.store.stream import Stream
 
@@ -43,12 +45,14 @@ class _Archiver:
         self._manifest = stream.archive.manifest(head)
         self._segment_bytes = stream.state.queue_bytes // 4
         self._retagger = Retagger(stream, self._bucket)
+        self._eraser = Eraser(stream.archive)
         self._lull = Lull()
         self._allowance = Allowance(burst=4096 * 2**20, per_second=8 * 2**20)
         # The open segment, and how far it has come
         self._writer: SegmentWriter | None = None
         self._opened_at = 0.0
         self._superseded: list[Positions] = []
+        self._deleted: list[pa.Table] = []
         self._batches = self._manifest.batches
         self._bytes = self._saved_bytes = head.archived_bytes
 
@@ -82,38 +86,44 @@ class _Archiver:
         for ledger, records in entry.ledgers.items():
             self._writer.add_records(ledger, records)
         self._superseded.append(entry.superseded)
+        self._deleted += [entry.ledgers["deleted"]] if "deleted" in entry.ledgers else []
         self._batches, self._bytes = entry.batch, entry.end_bytes
 
     def _close(self, writer: SegmentWriter) -> None:
         segments = [*self._manifest.segments, *writer.finish()]
-        gone = by_segment(segments, np.concatenate(self._superseded))
-        marked = tuple(
-            replace(segment, superseded=(*segment.superseded, *gone[segment.name].tolist()))
-            if segment.name in gone
-            else segment
-            for segment in segments
-        )
+        marked = tuple(self._eraser.marked(segments, np.concatenate(self._superseded), self._deleted))
         self._swap(replace(self._manifest, batches=self._batches, segments=marked), archived_bytes=self._bytes)
         self._open_files.close()
-        self._writer, self._superseded, self._saved_bytes = None, [], self._bytes
+        self._writer, self._superseded, self._deleted, self._saved_bytes = None, [], [], self._bytes
 
     def _tidy(self, head: Head) -> bool:
-        """One step of a retag, or else one rewrite: a rewrite would outdate a retag's files."""
+        """One step of a retag, or else one rewrite: a rewrite outdates a retag's files."""
         manifest = self._manifest
-        if manifest.retag and None not in manifest.retag.new_tags.values():
+        if run := longest_marked(manifest.segments, overdue=True):
+            self._rewrite(run)
+        elif manifest.retag and None not in manifest.retag.new_tags.values():
             self._swap(self._retagger.finish(manifest, manifest.retag), retags_done=manifest.retag.request)
         elif manifest.retag:
             self._swap(replace(manifest, retag=self._retagger.advance(manifest, manifest.retag)))
         elif head.retags_asked > head.retags_done and manifest.batches >= head.retag_batches:
             self._swap(replace(manifest, retag=self._retagger.begin(manifest, head)))
-        elif self._allowance.left and (run := next_rewrite(manifest.segments, self._segment_bytes)):
-            segments = list(manifest.segments)
-            self._allowance.spend(sum(segment.bytes for segment in segments[run]))
-            segments[run] = rewrite(self._stream.archive, segments[run], self._bucket)
-            self._swap(replace(manifest, segments=tuple(segments)))
+        elif self._allowance.left and (
+            run := next_join(manifest.segments, self._segment_bytes) or longest_marked(manifest.segments)
+        ):
+            self._rewrite(run)
         else:
             return False
         return True
+
+    def _rewrite(self, run: slice) -> None:
+        segments, retag = list(self._manifest.segments), self._manifest.retag
+        old, new = segments[run], rewrite(self._stream.archive, segments[run], self._bucket)
+        self._allowance.spend(sum(segment.bytes for segment in old))
+        if retag:
+            kept = {name: tags for name, tags in retag.new_tags.items() if name not in {each.name for each in old}}
+            retag = replace(retag, new_tags=kept | {segment.name: None for segment in new if segment.rows})
+        segments[run] = new
+        self._swap(replace(self._manifest, segments=tuple(segments), retag=retag))
 
     def _swap(self, manifest: Manifest, **cursors: int) -> None:
         self._stream.archive.swap(self._manifest, manifest, self._lease, **cursors)

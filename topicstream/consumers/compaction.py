@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from topicstream.intervals import Interval
@@ -18,7 +19,7 @@ FEWEST_TO_JOIN = 8
 _RECENT = 100
 
 
-def next_rewrite(segments: Sequence[Segment], most_bytes: int) -> slice | None:
+def next_join(segments: Sequence[Segment], most_bytes: int) -> slice | None:
     """A run is joined only if that doubles its largest segment, so a row is rewritten a few times at most."""
     for end in range(len(segments), max(len(segments) - _RECENT, 0), -1):
         run, total, largest = None, 0, 0
@@ -30,8 +31,7 @@ def next_rewrite(segments: Sequence[Segment], most_bytes: int) -> slice | None:
                 run = slice(start, end)
         if run:
             return run
-    fullest = max(range(len(segments)), key=lambda at: len(segments[at].superseded), default=None)
-    return slice(fullest, fullest + 1) if fullest is not None and segments[fullest].superseded else None
+    return None
 
 
 def rewrite(archive: Archive, segments: Sequence[Segment], bucket: Interval) -> list[Segment]:
@@ -41,7 +41,11 @@ def rewrite(archive: Archive, segments: Sequence[Segment], bucket: Interval) -> 
                 live = without(rows, np.array(segment.superseded, np.int64))
                 writer.add(rows if len(live) == len(rows) else _with_own_words(live))
             for ledger in segment.last_numbers:
-                writer.add_records(ledger, pq.read_table(archive.path(f"{ledger}/{segment.name}")))
+                records = pq.read_table(archive.path(f"{ledger}/{segment.name}"))
+                if ledger == "rejected" and segment.redacted:
+                    erased = np.isin(records["number"].to_numpy(), segment.redacted)
+                    records = replacing(records, record=pc.if_else(erased, None, records["record"]))
+                writer.add_records(ledger, records)
         return writer.finish()
 
 

@@ -60,12 +60,16 @@ def judge(parcel: pa.Table, known: Known, stored: Callable[[Indices], Mapping[in
     action = actions(parcel)
     hashes, judged = content_hashes(parcel), (action != Action.REJECT) & ~later_passages(parcel)
     _, same_id, sizes = np.unique(known.keys[:, :8].copy().view(np.int64), return_inverse=True, return_counts=True)
-    alone = judged & (action == Action.ADD) & (sizes[same_id.ravel()] == 1)
-    new = alone & (known.positions == UNSEEN)
+    unseen = known.positions == UNSEEN
+    lone = judged & (sizes[same_id.ravel()] == 1)
+    alone = lone & (action == Action.ADD)
+    dropped = lone & (action == Action.FILTER) & unseen
+    new = alone & unseen
     duplicate = alone & ~new & (known.hashes == hashes)
-    verdicts = Verdicts(new.copy(), Counter(documents=int(new.sum()), duplicates=int(duplicate.sum())))
+    counters = Counter(documents=int(new.sum()), duplicates=int(duplicate.sum()), filtered=int(dropped.sum()))
+    verdicts = Verdicts(new.copy(), counters)
 
-    if len(unusual := np.flatnonzero(judged & ~new & ~duplicate)):
+    if len(unusual := np.flatnonzero(judged & ~new & ~duplicate & ~dropped)):
         _judge_in_order(parcel, unusual, hashes, known, stored, verdicts)
     verdicts.counters["rejected"] = len(verdicts.conflicts) + int((action == Action.REJECT).sum())
     return verdicts
@@ -123,6 +127,8 @@ def _judge_in_order(
             if live:
                 verdicts.counters["documents"] -= 1
                 supersede(record["id"], old)
+        elif old.position == UNSEEN and record["action"] == Action.FILTER:  # a stored post's edit passes regardless
+            verdicts.counters["filtered"] += 1
         elif old.position == UNSEEN:
             verdicts.counters["documents"] += 1
             verdicts.kept[index] = True

@@ -1,7 +1,7 @@
 """What the log delivers, as parcels."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -43,6 +43,16 @@ def unpack(delivery: Delivery, reading: ReadSettings) -> Arrival:
         order = np.argsort(offsets, kind="stable")
         parcel, offsets = parcel.take(order), offsets[order]
     return Arrival(delivery.span, parcel, offsets)
+
+
+def filtered(arrival: Arrival, keeps: Callable[[pa.Table], np.ndarray] | None) -> Arrival:
+    """Marks the posts that the filter turns down."""
+    if not keeps or not len(arrival.parcel):
+        return arrival
+    actions = parcels.actions(arrival.parcel).copy()
+    added = np.flatnonzero(actions == parcels.Action.ADD)
+    actions[added[~keeps(arrival.parcel.take(added))]] = parcels.Action.FILTER
+    return replace(arrival, parcel=replacing(arrival.parcel, action=pa.array(actions)))
 
 
 def _documents(records: Sequence[Record], origin: str, reading: ReadSettings) -> Iterator[Part]:

@@ -5,10 +5,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from topicstream.consumers.identity import CONFLICT, Verdicts
+from topicstream.consumers.sinks.addressing import addresses_at
 from topicstream.document import EXCERPT_LENGTH, REJECTED, TIME, full_texts
+from topicstream.store.ids import Known
 from topicstream.store.models import Published
 from topicstream.store.parcel import Action, actions
 from topicstream.store.schemas import JOURNAL, KEPT_FIELDS, PASSAGE_FIELDS
+from topicstream.store.stream import Stream
 from topicstream.store.tables import with_schema
 from topicstream.text.counts import WordCounts
 from topicstream.text.entities import EntityMatcher
@@ -50,8 +53,18 @@ def tagged_rows(
     return with_schema(columns | tag_columns(published, counts), JOURNAL)
 
 
-def ledger_records(parcel: pa.Table, verdicts: Verdicts, *, keep_text: bool) -> dict[str, pa.Table]:
-    ledgers = {"deleted": parcel.select(["id"]).take(list(verdicts.tombstones))} if verdicts.tombstones else {}
+def ledger_records(
+    stream: Stream, parcel: pa.Table, known: Known, verdicts: Verdicts, *, keep_text: bool
+) -> dict[str, pa.Table]:
+    ledgers = {}
+    if at := list(verdicts.tombstones):
+        ledgers["deleted"] = pa.table(
+            {
+                "id": parcel["id"].take(at),
+                "content_hash": pa.array(verdicts.tombstones.values(), pa.int64()),
+                "address": pa.array(addresses_at(stream, known.positions[at]), pa.string()),
+            }
+        )
     if verdicts.counters["rejected"]:
         ledgers["rejected"] = _rejected(parcel, verdicts, keep_text=keep_text)
     return ledgers

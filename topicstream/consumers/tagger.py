@@ -1,9 +1,10 @@
 """Reads the log, tags each document, and commits it to the journal."""
 
-from collections.abc import Generator, Iterator
+import time
+from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from threading import Event
 
 import numpy as np
@@ -11,13 +12,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from topicstream.consumers.identity import Indices, Version, id_changes, judge, later_passages
-from topicstream.consumers.intake import Arrival, unpack
+from topicstream.consumers.intake import Arrival, filtered, unpack
 from topicstream.consumers.rows import ledger_records, tagged_rows
 from topicstream.consumers.volumes import follow_volumes
 from topicstream.consumers.warm_up import learned_offsets, mark_learned, warm_up
 from topicstream.model.topic_model import TopicModel
 from topicstream.settings import ModelSettings, ReadSettings
+from topicstream.store import measures
 from topicstream.store.commit import Commit, commit
+from topicstream.store.disk import require_room
 from topicstream.store.ids import look_up
 from topicstream.store.journal import NO_BACKLOG, Contents
 from topicstream.store.lease import StoppedError
@@ -37,6 +40,8 @@ class Tagger:
     reading: ReadSettings
     model: ModelSettings
     keep_text: bool
+    keeps: Callable[[pa.Table], np.ndarray] | None = None  # the filter
+    _last_commit: dict[str, float] = field(default_factory=dict)  # its duration goes with the next one
 
     def run(self, stop: Event) -> None:
         state = self.stream.state
@@ -58,7 +63,7 @@ class Tagger:
         """Fetches and parses the next batch while this one is tagged."""
 
         def fetch() -> list[Arrival]:
-            return [unpack(delivery, self.reading) for delivery in reader.poll(0.25)]
+            return [filtered(unpack(delivery, self.reading), self.keeps) for delivery in reader.poll(0.25)]
 
         with ThreadPoolExecutor(1, "intake") as pool:
             coming = pool.submit(fetch)
@@ -67,6 +72,7 @@ class Tagger:
                 yield arrivals
 
     def _wait_for_room(self, stop: Event) -> Head:
+        require_room(self.stream.archive.folder)
         state = self.stream.state
         head = state.head()
         while head.journal_bytes > state.queue_bytes or head.bytes - head.learning_bytes > LEAD_BYTES:
@@ -86,7 +92,7 @@ class Tagger:
         verdicts = judge(parcel, known, self._stored_versions)
         dropped_passages = follow_volumes(stream.state, parcel, known, verdicts)
         rows = tagged_rows(parcel, verdicts, published, linker.matcher, keep_text=self.keep_text)
-        ledgers = ledger_records(parcel, verdicts, keep_text=self.keep_text)
+        ledgers = ledger_records(stream, parcel, known, verdicts, keep_text=self.keep_text)
         work = Commit(
             spans=[arrival.span for arrival in arrivals],
             contents=Contents(rows, ledgers, np.array(verdicts.superseded, np.int64)),
@@ -96,8 +102,13 @@ class Tagger:
             entities_version=linker.version,
             counters=verdicts.counters,
             event_times=dict(_median_times(arrivals)),
+            measures=self._last_commit | measures.of_rows(rows),
         )
-        return commit(stream.state, stream.journal, work)
+        start = time.perf_counter()
+        committed = commit(stream.state, stream.journal, work)
+        self._last_commit.clear()
+        self._last_commit.update(measures.of_commit(time.perf_counter() - start))
+        return committed
 
     def _stored_versions(self, positions: Indices) -> dict[int, Version]:
         def read(snapshot: Snapshot) -> dict[int, Version]:

@@ -5,49 +5,22 @@ import logging
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import partial
 from socket import socket
 from threading import Event
 
-from topicstream.consumers.agreement import agree
-from topicstream.consumers.archiver import follow_and_archive
-from topicstream.consumers.delivery.courier import deliver_alerts
-from topicstream.consumers.learner import follow_and_learn
-from topicstream.consumers.tagger import Tagger
-from topicstream.consumers.watcher import follow_and_watch
 from topicstream.errors import InputError
 from topicstream.model.topic_model import TopicModel
 from topicstream.readers.fields import check_mapping
 from topicstream.readers.paths import read_batches
+from topicstream.service.consumer import Consumer
 from topicstream.service.loading import Files
 from topicstream.service.rehearsal import rehearse
 from topicstream.service.supervisor import Supervisor, supervised
-from topicstream.settings import ConsumeSettings, HttpSettings, ModelSettings, ReadSettings, StoreSettings
+from topicstream.settings import HttpSettings, ReadSettings, StoreSettings
 from topicstream.store.stream import Stream, open_stream
 
 logger = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Consumer:
-    settings: ConsumeSettings
-    reading: ReadSettings
-    model: ModelSettings
-
-    def prepare(self, stream: Stream, *, will_fit: bool = False) -> None:
-        agree(stream, self.settings, self.reading, self.model)
-        if self.settings.frozen and not (will_fit or stream.state.head().model_version):
-            raise InputError("--frozen needs a model to keep. Give --model FILE.")
-
-    def start(self, stream: Stream, supervisor: Supervisor) -> None:
-        published = stream.models.current(stream.state.head())
-        model = published.model.settings if published else self.model
-        supervisor.start("tagger", Tagger(stream, self.reading, model, self.settings.keep_text).run)
-        supervisor.start("learner", partial(follow_and_learn, stream, frozen=self.settings.frozen))
-        supervisor.start("archiver", partial(follow_and_archive, stream))
-        supervisor.start("watcher", partial(follow_and_watch, stream, model.language))
-        supervisor.start("courier", partial(deliver_alerts, stream))
 
 
 def consume(store: StoreSettings, consumer: Consumer) -> None:
@@ -88,7 +61,8 @@ def serve(
         address, loading = address_of(listener), Event()
 
         def load(stop: Event) -> None:
-            files.learn_first(stream, consumer.reading, consumer.model, stop)
+            if not consumer.settings.filter_file:  # else the model would learn what the filter turns down
+                files.learn_first(stream, consumer.reading, consumer.model, stop)
             consumer.start(stream, supervisor)
             files.send(stream, consumer.reading, stop)
             loading.clear()
@@ -132,7 +106,7 @@ def _answering(
     stream.refresh()
     supervisor.start("API", partial(keep_model_fresh, stream))
     address = address_of(listener)
-    with serving(Context(stream, reading, loading), listener, http.token):
+    with serving(Context(stream, reading, loading), listener, http):
         logger.info("Serving on %s", address)
         yield
 

@@ -7,7 +7,7 @@ import logging
 import signal
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from threading import Event, Thread
 
 from topicstream.errors import UnavailableError
@@ -27,6 +27,7 @@ class Supervisor:
     def __init__(self) -> None:
         self.stop = Event()
         self.failure: BaseException | None = None
+        self.at_exit = ExitStack()  # closed once the roles have stopped
         self._threads: list[Thread] = []
         self._warned_at = -float("inf")
 
@@ -40,6 +41,7 @@ class Supervisor:
         deadline = time.monotonic() + _STOP_SECONDS
         for thread in self._threads:
             thread.join(max(0, deadline - time.monotonic()))
+        self.at_exit.close()
 
     def _run(self, name: str, role: Role, restart: bool) -> None:
         while not self.stop.is_set():

@@ -1,12 +1,16 @@
 """Commands that work on a stream whether or not the service is running."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 from topicstream.consumers.archiver import follow_and_archive
 from topicstream.errors import InputError, TopicstreamError
+from topicstream.files.outputs import writing
 from topicstream.service.supervisor import supervised
 from topicstream.settings import StoreSettings
+from topicstream.store.backup import write_backup
 from topicstream.store.requests import ask_for_retag
 from topicstream.store.state import Head
 from topicstream.store.stream import open_stream
@@ -35,3 +39,12 @@ def retag(store: StoreSettings, on_progress: Callable[[int, int], None]) -> Head
     if head.retags_done < request:
         raise TopicstreamError("The retag was interrupted. A consumer or another `retag` carries on from here.")
     return head
+
+
+def backup(store: StoreSettings, out: Path) -> int:
+    """Returns the number of documents."""
+    with (
+        open_stream(replace(store, kafka=None), create=False) as stream,
+        writing(out, "backup", [], {"stream": store.stream}, seed=0) as draft,
+    ):
+        return write_backup(stream, draft)

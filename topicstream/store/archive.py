@@ -83,15 +83,16 @@ class Archive:
     def swap(self, old: Manifest, new: Manifest, lease: Lease, **cursors: int) -> None:
         """Makes `new` current, with the head's fields in `cursors`, and removes what only `old` needed."""
         added = new.files() - old.files()
+        lease.renew()  # one that wakes from a pause must not give its files their names
         for file in added:
             if not self.path(file).exists():  # a crash may have left a retag's files half renamed
                 self.staged(file).rename(self.path(file))
         for folder in {file.partition("/")[0] for file in added}:
             sync(self.folder / folder)
-        cursors |= {"archived": new.batches, "unerased": sum(len(segment.superseded) for segment in new.segments)}
+        cursors |= {"archived": new.batches, "unerased": sum(segment.unerased for segment in new.segments)}
         fields = (part for field in cursors.items() for part in field)
         lease.require(self._state.run(_SWAP, lease.token, new.encode(), *fields))
-        self._list(new)
+        self.write_listing(new)
         for file in _needed(old) - _needed(new):
             self.path(file).unlink(missing_ok=True)
             self.staged(file).unlink(missing_ok=True)
@@ -105,12 +106,12 @@ class Archive:
         ]
         needed = _needed(manifest := self.manifest(self._state.head()))
         lease.renew()  # so no later archiver wrote any file that was found
-        self._list(manifest)
+        self.write_listing(manifest)
         for path in found:
             if f"{path.parent.name}/{path.stem}" not in needed:
                 path.unlink(missing_ok=True)
 
-    def _list(self, manifest: Manifest) -> None:
+    def write_listing(self, manifest: Manifest) -> None:
         draft = self.staged(f"documents/{new_token()}")
         draft.write_bytes(manifest.encode())
         draft.replace(self.folder / LISTING)

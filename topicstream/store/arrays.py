@@ -20,6 +20,7 @@ local function flip(name, draft, blocks)
   redis.call('RENAME', draft, prefix .. name)
   redis.call('PERSIST', prefix .. name)
   redis.call('HSET', prefix .. name, 'version', redis.call('HINCRBY', head, name .. '_version', 1))
+  redis.call('HSET', head, name .. '_time', redis.call('TIME')[1])
   return true
 end
 """

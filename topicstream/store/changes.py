@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -23,11 +24,15 @@ class Documents:
 
 def documents_between(stream: Stream, start: int, end: int, columns: Sequence[str]) -> Documents:
     """Those at the positions from `start` to before `end`, up to `head.rows`. A volume is where its last passage is."""
+    return documents_at(stream, np.arange(start, end), columns)
+
+
+def documents_at(stream: Stream, positions: np.ndarray, columns: Sequence[str]) -> Documents:
     columns = list(dict.fromkeys(["id", "passage", "passages", *columns]))
 
     def read(snapshot: Snapshot) -> Documents:
         posts, volumes = [], []
-        for rows in snapshot.rows_at(np.arange(start, end), columns):
+        for rows in snapshot.rows_at(positions, columns):
             if rows["passage"].null_count < len(rows):
                 lasts = rows.filter(pc.equal(pc.add(rows["passage"], 1), rows["passages"]))
                 for id, passages in zip(volume_ids(lasts).to_pylist(), lasts["passages"].to_pylist(), strict=True):
@@ -50,13 +55,16 @@ def passage_positions(stream: Stream, id: str, passages: int) -> np.ndarray:
 
 def deletions_between(stream: Stream, start: int, end: int) -> list[str]:
     """The ids of the deletions numbered from `start` to before `end`, up to `head.deleted`."""
+    return [record["id"] for record in deletion_records(stream, start, end)]
 
-    def read(snapshot: Snapshot) -> list[str]:
-        ids: list[str] = []
+
+def deletion_records(stream: Stream, start: int, end: int) -> list[dict[str, Any]]:
+    def read(snapshot: Snapshot) -> list[dict[str, Any]]:
+        found: list[dict[str, Any]] = []
         for records in snapshot.records("deleted", start):
-            ids += records["id"][: end - start - len(ids)].to_pylist()
-            if len(ids) == end - start:
+            found += records[: end - start - len(found)].to_pylist()
+            if len(found) == end - start:
                 break
-        return ids
+        return found
 
     return stream.query(read)

@@ -1,7 +1,8 @@
 """The tagger's commit: one Redis transaction, which is what makes a document count exactly once."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
+from itertools import chain
 
 import orjson
 
@@ -60,6 +61,7 @@ _COMMIT = script(
     -- 7. The counters.
     call('HINCRBY', head, 'rows', plan.rows)
     for counter, increase in pairs(plan.counters) do call('HINCRBY', head, counter, increase) end
+    for name, increase in pairs(plan.measures) do call('HINCRBYFLOAT', prefix .. 'measures', name, increase) end
     call('HSET', head, 'backlog', plan.backlog)
     changed()
     return place
@@ -77,6 +79,7 @@ class Commit:
     entities_version: int
     counters: Mapping[str, int]
     event_times: Mapping[str, int]  # each partition's median, in seconds
+    measures: Mapping[str, float] = field(default_factory=dict)
 
 
 def commit(state: State, journal: Journal, work: Commit) -> bool:
@@ -91,9 +94,10 @@ def commit(state: State, journal: Journal, work: Commit) -> bool:
         "model_version": work.model_version,
         "entities_version": work.entities_version,
         "counters": work.counters,
+        "measures": work.measures,
         "event_times": work.event_times,
     }
-    draft = ("HSET", state.prefix + "draft", *(part for field in fields.items() for part in field))
+    draft = ("HSET", state.prefix + "draft", *chain.from_iterable(fields.items()))
     answer = state.run(_COMMIT, orjson.dumps(plan), work.id_changes, after=draft)
     if answer == b"fenced":
         raise FencedError("Another consumer has taken a partition over.")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 
-from topicstream.errors import FormatError
+from topicstream.errors import FormatError, InputError
 from topicstream.settings import StoreSettings
 from topicstream.store.log import Log, LogWriter
 from topicstream.store.redis_log import RedisLog
@@ -20,11 +20,13 @@ def connect(settings: StoreSettings) -> Iterator[tuple[State, Log]]:
             url = stack.enter_context(embedded_server(settings.data))
         state = stack.enter_context(closing(State(url, settings.stream)))
         state.patiently(lambda: _check_format(state), CONNECT_SECONDS)
-        log: Log = RedisLog(state)
+        _check_eviction(state)
+        log: Log = RedisLog(state, None if settings.redis else settings.data)
         if settings.kafka:
+            from topicstream.store.kafka_client import Cluster
             from topicstream.store.kafka_log import KafkaLog
 
-            log = KafkaLog(settings.kafka, settings.stream, state)
+            log = KafkaLog(Cluster(settings), settings.stream, state)
         yield state, stack.enter_context(closing(log))
 
 
@@ -32,9 +34,10 @@ def connect(settings: StoreSettings) -> Iterator[tuple[State, Log]]:
 def connect_to_write(settings: StoreSettings) -> Iterator[LogWriter]:
     """With Kafka, a producer needs no Redis."""
     if settings.kafka:
+        from topicstream.store.kafka_client import Cluster
         from topicstream.store.kafka_writer import KafkaWriter
 
-        with closing(KafkaWriter(settings.kafka, settings.stream)) as writer:
+        with closing(KafkaWriter(Cluster(settings), settings.stream)) as writer:
             yield writer
     else:
         with connect(settings) as (_, log):
@@ -48,4 +51,11 @@ def _check_format(state: State) -> None:
     elif int(stored) > FORMAT:
         raise FormatError(
             f"Redis holds this stream in format {stored}, and this version reads {FORMAT}. Upgrade topicstream."
+        )
+
+
+def _check_eviction(state: State) -> None:
+    if (policy := state.call("INFO", "memory").get("maxmemory_policy", "")).startswith("allkeys"):
+        raise InputError(
+            f"This Redis drops data when it is full (maxmemory-policy {policy}). Set the policy to noeviction."
         )

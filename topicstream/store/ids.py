@@ -67,6 +67,17 @@ _LOOK_UP = script(
     """,
     flags="no-writes",
 )
+_PUT = script(
+    LUA
+    + """
+    local entries, added = ARGV[2], 0
+    for at = 1, #entries, 21 do
+      local key = string.sub(entries, at, at + 9)
+      added = added + call('HSET', bucket_of(key), key, string.sub(entries, at + 10, at + 20))
+    end
+    split_as_needed(call('HINCRBY', head, 'ids', added))
+    """
+)
 
 
 @dataclass(frozen=True)
@@ -97,6 +108,13 @@ def look_up(state: State, ids: pa.Array | pa.ChunkedArray, later_passages: NDArr
     hashes, positions = np.zeros(len(keys), np.int64), np.full(len(keys), UNSEEN)
     hashes[at], positions[at] = _widened(found[:, 4:10]), _widened(found[:, 10:])
     return Known(keys, hashes, positions, batches)
+
+
+def put(state: State, keys: NDArray[np.uint8], hashes: NDArray[np.int64], positions: NDArray[np.int64]) -> None:
+    """For a restore. Otherwise only a commit writes ids."""
+    entries = np.hstack([keys, _narrowed(hashes, 6), _narrowed(positions, 5)])
+    for start in range(0, len(entries), 20_000):
+        state.run(_PUT, entries[start : start + 20_000].tobytes())
 
 
 def pack_changes(known: Known, at: NDArray[np.int64], hashes: NDArray[np.int64], rows: NDArray[np.int64]) -> bytes:

@@ -10,7 +10,7 @@ import pyarrow as pa
 from kafka import KafkaConsumer, TopicPartition
 
 from topicstream.errors import InputError, UnavailableError
-from topicstream.store.kafka_client import REQUEST_MS, consumer_options, partition_name, reaching
+from topicstream.store.kafka_client import REQUEST_MS, Cluster, partition_name
 from topicstream.store.kafka_reader import KafkaReader
 from topicstream.store.kafka_writer import KafkaWriter
 from topicstream.store.state import State, script
@@ -23,23 +23,23 @@ _FIRST_OFFSETS = script("""
 
 
 class KafkaLog:
-    def __init__(self, servers: str, topic: str, state: State) -> None:
-        self._servers = servers
+    def __init__(self, cluster: Cluster, topic: str, state: State) -> None:
+        self._cluster = cluster
         self._topic = topic
         self._state = state
         self._lock = Lock()  # a KafkaConsumer is not thread-safe
         self._reader: KafkaReader | None = None
-        self._writer = KafkaWriter(servers, topic)
-        with reaching(servers):
-            self._inspector = KafkaConsumer(**consumer_options(servers))
+        self._writer = KafkaWriter(cluster, topic)
+        with cluster.reaching():
+            self._inspector = KafkaConsumer(**cluster.consumer_options)
 
     def follow(self, topics: Sequence[str], start: Start) -> None:
         """Makes these the topics to read besides the stream's own. `start` is for those not read before."""
         known = {name.rpartition("/")[0] for name in self._state.numbers("offsets")}
-        with reaching(self._servers), self._lock:
+        with self._cluster.reaching(), self._lock:
             for topic in topics:
                 if not (partitions := self._partitions(topic)):
-                    raise InputError(f"Kafka at {self._servers} has no topic {topic!r}. Check --kafka-topic.")
+                    raise InputError(f"{self._cluster} has no topic {topic!r}. Check --kafka-topic.")
                 if topic not in known:
                     offsets = self._offsets_at(partitions, start).items()
                     self._state.run(
@@ -53,9 +53,9 @@ class KafkaLog:
     def lag(self) -> int:
         topics = self._topics()
         if not self._lock.acquire(timeout=REQUEST_MS / 1000):
-            raise UnavailableError(f"Kafka at {self._servers} does not answer.")
+            raise UnavailableError(f"{self._cluster} does not answer.")
         try:
-            with reaching(self._servers):
+            with self._cluster.reaching():
                 partitions = [partition for topic in topics for partition in self._partitions(topic)]
                 ends = self._offsets_at(partitions, "latest")
                 committed = self._state.numbers("offsets")
@@ -68,7 +68,7 @@ class KafkaLog:
     @contextmanager
     def reading(self, stop: Event) -> Iterator[KafkaReader]:
         # It outlives a restart of the tagger, since leaving the group would make every other member rebalance.
-        self._reader = self._reader or KafkaReader(self._servers, self._topic, self._topics(), self._state)
+        self._reader = self._reader or KafkaReader(self._cluster, self._topic, self._topics(), self._state)
         self._reader.rewind()
         yield self._reader
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from kafka import ConsumerRebalanceListener, KafkaConsumer, OffsetAndMetadata, TopicPartition
 from kafka.errors import KafkaError, OffsetOutOfRangeError
 
-from topicstream.store.kafka_client import REQUEST_MS, consumer_options, partition_name, reaching
+from topicstream.store.kafka_client import REQUEST_MS, Cluster, partition_name
 from topicstream.store.lease import new_token
 from topicstream.store.log import Delivery, Span
 from topicstream.store.state import FencedError, State, script
@@ -26,16 +26,16 @@ _CLAIM = script("""
 
 
 class KafkaReader(ConsumerRebalanceListener):  # type: ignore[misc]
-    def __init__(self, servers: str, group: str, topics: Sequence[str], state: State) -> None:
-        self._servers = servers
+    def __init__(self, cluster: Cluster, group: str, topics: Sequence[str], state: State) -> None:
+        self._cluster = cluster
         self._state = state
         self._token = new_token()
         self._offsets: dict[TopicPartition, int] = {}  # where the next delivery of each claimed partition starts
         self._unclaimed = False
         self._mirrored_at = self._heard_at = time.monotonic()
-        with reaching(servers):
+        with cluster.reaching():
             self._consumer = KafkaConsumer(
-                **consumer_options(servers),
+                **cluster.consumer_options,
                 group_id=group,
                 session_timeout_ms=8000,  # how long a dead member's partitions go unread
                 heartbeat_interval_ms=1000,
@@ -60,7 +60,7 @@ class KafkaReader(ConsumerRebalanceListener):  # type: ignore[misc]
         self._unclaimed = True
 
     def poll(self, seconds: float) -> list[Delivery]:
-        with reaching(self._servers):
+        with self._cluster.reaching():
             if self._unclaimed:
                 self._claim()
             try:

@@ -17,6 +17,12 @@ class Segment:
     last_position: int  # of its rows; -1 if it has none
     last_numbers: Mapping[str, int]  # of each ledger that it has records of
     superseded: tuple[int, ...] = ()  # rows that were replaced or deleted, and wait to be erased
+    redacted: tuple[int, ...] = ()  # rejected records whose id was deleted, and whose excerpts wait likewise
+    marked_at: int = 0  # since when, in Unix time
+
+    @property
+    def unerased(self) -> int:
+        return len(self.superseded) + len(self.redacted)
 
     def files(self) -> list[str]:
         documents = [f"documents/{self.name}", *tag_files(self.tags)] if self.rows else []
@@ -58,5 +64,8 @@ class Manifest:
     @classmethod
     def decode(cls, data: bytes) -> "Manifest":
         stored = orjson.loads(data)
-        segments = tuple(Segment(**entry | {"superseded": tuple(entry["superseded"])}) for entry in stored["segments"])
+        segments = tuple(
+            Segment(**entry | {name: tuple(entry.get(name, ())) for name in ("superseded", "redacted")})
+            for entry in stored["segments"]
+        )
         return cls(stored["batches"], segments, stored["retag"] and Retag(**stored["retag"]))

@@ -21,6 +21,7 @@ class Action(IntEnum):
     ADD = 0
     DELETE = 1
     REJECT = 2  # `reason` says why, and `text` is the start of the record
+    FILTER = 3  # set by the consumer: a post that its filter turns down
 
 
 PARCEL = pa.schema(
@@ -83,7 +84,7 @@ def decode(value: bytes) -> pa.Table:
         parcel.validate(full=True)
     except (pa.ArrowException, OSError) as error:
         raise ValueError(str(error)) from None
-    if parcel.schema != PARCEL or not np.isin(actions(parcel), list(Action)).all():
+    if parcel.schema != PARCEL or not np.isin(actions(parcel), [Action.ADD, Action.DELETE, Action.REJECT]).all():
         raise ValueError("its columns are not a parcel's")
     action = actions(parcel)
     for column, needed in (("id", action != Action.REJECT), ("content_hash", action == Action.ADD)):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from threading import Event, local
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ import pyarrow as pa
 
 from topicstream.errors import InputError, LogFullError
 from topicstream.store import parcel as parcels
+from topicstream.store.disk import require_room
 from topicstream.store.lease import Lease, new_token
 from topicstream.store.log import Delivery, Span
 from topicstream.store.state import State, script
@@ -51,11 +53,15 @@ class _Sender(local):
 
 
 class RedisLog:
-    def __init__(self, state: State) -> None:
+    def __init__(self, state: State, folder: Path | None = None) -> None:
+        """`folder` is where the server keeps its data, if that is on this machine."""
         self._state = state
+        self._folder = folder
         self._sender = _Sender()
 
     def append(self, parcel: pa.Table, *, patience: float) -> None:
+        if self._folder:
+            require_room(self._folder)
         self._sender.serial += 1
         value = parcels.encode(parcel)
         state, sender = self._state, self._sender

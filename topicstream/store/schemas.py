@@ -45,5 +45,12 @@ COUNTS_FILE = pa.schema(
 # Records that are no rows. Each kind is numbered from 0 by the counter of its name, and has a folder of that name.
 LEDGERS = {
     "rejected": pa.schema([*REJECTED, ("number", pa.int64())]),
-    "deleted": pa.schema([DOCUMENTS.field("id"), ("number", pa.int64())]),
+    "deleted": pa.schema(
+        {
+            "id": pa.string(),
+            "content_hash": pa.int64(),  # of what it deleted
+            "address": pa.string(),  # in the search index, as JSON; null if there was no such sink or no such post
+            "number": pa.int64(),
+        }
+    ),
 }

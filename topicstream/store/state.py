@@ -12,7 +12,7 @@ import redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
-from topicstream.errors import InputError, TopicstreamError, UnavailableError
+from topicstream.errors import InputError, LogFullError, TopicstreamError, UnavailableError
 
 Result = TypeVar("Result")
 
@@ -67,10 +67,12 @@ class Head:
     trimmed: int = 0
     learning_bytes: int = 0  # how far the learner has come in memory
     model_version: int = 0
+    model_time: int = 0  # when it was published, by Redis's clock
     manifest_version: int = 0
     entities_version: int = 0
     spam_version: int = 0
     watch_version: int = 0
+    watch_time: int = 0
     watch_percent: int = 0  # of the watcher's warm-up
     alerts: int = 0
     unerased: int = 0  # replaced or deleted rows that are still in the archive's files
@@ -138,9 +140,15 @@ class State:
         except redis.AuthenticationError as error:
             raise TopicstreamError(f"Redis at {self._address} refused the password in --redis: {error}") from None
         except redis.OutOfMemoryError:
-            raise UnavailableError(f"Redis at {self._address} is full. Raise its maxmemory.") from None
+            raise self._full() from None
         except redis.RedisError as error:
             raise UnavailableError(f"Cannot use Redis at {self._address}: {error}") from None
+
+    def _full(self) -> LogFullError:
+        return LogFullError(f"Redis at {self._address} is full. Intake resumes once it has room: raise its maxmemory.")
+
+    def require_room(self) -> None:
+        self.run(script("return 1"))
 
     def call(self, *command: Any) -> Any:
         with self._reaching():

@@ -23,6 +23,8 @@ from topicstream.store.state import FORMAT, Head, State
 
 Answer = TypeVar("Answer")
 
+MARKER = "stream.json"
+
 
 class Stream:
     def __init__(self, state: State, log: Log, settings: StoreSettings) -> None:
@@ -73,16 +75,22 @@ def open_stream(settings: StoreSettings, *, create: bool = True) -> Iterator[Str
         yield Stream(state, log, settings)
 
 
+def write_marker(folder: Path, identity: str) -> None:
+    draft = folder / f"{new_token()}.staged"
+    draft.write_bytes(orjson.dumps({"format": FORMAT, "identity": identity}))
+    sync(draft)
+    draft.replace(folder / MARKER)
+
+
 def _match(state: State, folder: Path) -> None:
     """Redis and the folder carry one identity. Else the archiver would take another stream's files for litter."""
-    marker = folder / "stream.json"
+    if "restoring" in state.fields("about"):
+        raise InputError("A restore of this stream has not finished. Wait for it, or run `topicstream restore` again.")
+    marker = folder / MARKER
     if not marker.exists() and not state.head().manifest_version:
         folder.mkdir(parents=True, exist_ok=True)
         state.call("HSETNX", state.prefix + "about", "identity", new_token())
-        draft = folder / f"{new_token()}.staged"
-        draft.write_bytes(orjson.dumps({"format": FORMAT, "identity": state.fields("about")["identity"]}))
-        sync(draft)
-        draft.replace(marker)
+        write_marker(folder, state.fields("about")["identity"])
     if not marker.exists():
         raise InputError(f"This stream's archive is not in {folder}. Give the --data that its other roles use.")
     stored = orjson.loads(marker.read_bytes())

@@ -33,6 +33,7 @@ _RECORD = script(
     if redis.call('HEXISTS', prefix .. 'served', ARGV[3]) == 0 then return 1 end
     redis.call('HSET', prefix .. 'served', ARGV[3], ARGV[4])
     if ARGV[5] then
+      redis.call('HINCRBY', prefix .. 'measures', 'deliveries:' .. cjson.decode(ARGV[5]).outcome, 1)
       redis.call('LPUSH', prefix .. 'deliveries:' .. ARGV[3], ARGV[5])
       redis.call('LTRIM', prefix .. 'deliveries:' .. ARGV[3], 0, {KEPT_DELIVERIES - 1})
     end

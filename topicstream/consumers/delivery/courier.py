@@ -107,8 +107,9 @@ class _Round:
             )
         if not (self.stream.settings.kafka and subscription.kafka_topic):
             raise TopicstreamError("The consumer runs without --kafka.")
+        from topicstream.store.kafka_client import Cluster
         from topicstream.store.kafka_writer import KafkaWriter
 
-        with closing(KafkaWriter(self.stream.settings.kafka, subscription.kafka_topic)) as writer:
-            writer.put(alert["id"].encode(), orjson.dumps(alert))
+        with closing(KafkaWriter(Cluster(self.stream.settings), subscription.kafka_topic)) as writer:
+            writer.put([(alert["id"].encode(), orjson.dumps(alert))])
         return f"written to {subscription.kafka_topic}"
