@@ -5,17 +5,23 @@ from dataclasses import dataclass, field
 from threading import Event
 from typing import Any
 
+import numpy as np
 import orjson
+import pyarrow as pa
 from fastapi import Response
 from starlette.convertors import PathConvertor, register_url_convertor
 
-from topicstream.model.tags import MAX_TOPICS
+from topicstream.model.rollup import roll_up
+from topicstream.model.tags import Tags
 from topicstream.model.topic_model import TopicModel
 from topicstream.settings import ReadSettings
 from topicstream.store.models import Published
 from topicstream.store.spam import spam_score
 from topicstream.store.stream import Stream
 from topicstream.text.entities import EntityMatcher
+
+TAG_COLUMNS = ["topics", "content_words", "known_words", "misfit"]
+EXCERPT_LENGTH = 280
 
 
 class _AnyText(PathConvertor):
@@ -43,11 +49,17 @@ class Context:
         self.stream.refresh()
         return self.last_model()
 
-    def tagged(self, tags: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
-        """The `topics` and `spam` of a reply, from stored tags."""
+    def tagged(self, rows: pa.Table) -> dict[str, Any]:
+        """The `topics`, `spam` and `coverage` of a post, a volume or a thread, from the TAG_COLUMNS of its rows."""
+        whole = roll_up(Tags(*_arrays(rows)), np.array([0]))
         model = self.current_model().model
-        topics = labelled(tags, model)
-        return {"topics": topics[:MAX_TOPICS], "spam": spam_score(topics, self.stream.spam.topics(model))}
+        topics = labelled(whole.topics[0].as_py(), model)
+        spam = spam_score(topics, self.stream.spam.topics(model))
+        return {"topics": topics, "spam": spam, "coverage": round(float(whole.coverage[0]), 6)}
+
+    def topic_ids(self, topic: int | None) -> list[int] | None:
+        """None, which stands for all topics, stays None."""
+        return None if topic is None else ids_of(self.current_model().model, topic)
 
     def matcher(self) -> EntityMatcher:
         return self.stream.entities.current(self.stream.state.head()).matcher
@@ -67,6 +79,18 @@ def labelled(tags: Iterable[Mapping[str, Any]], model: TopicModel) -> list[dict[
     total = sum(weights.values())
     ranked = sorted(weights.items(), key=lambda pair: -pair[1])
     return [{"id": id, "label": model.labels[id], "weight": round(weight / total, 6)} for id, weight in ranked]
+
+
+def excerpt(text: str | None) -> str | None:
+    """A post's opening, on one line. A volume has no text, and so none."""
+    opening = " ".join((text or "")[: 4 * EXCERPT_LENGTH].split())
+    if len(opening) > EXCERPT_LENGTH:
+        return opening[:EXCERPT_LENGTH].rsplit(" ", 1)[0] + "…"
+    return opening or None
+
+
+def _arrays(rows: pa.Table) -> list[Any]:
+    return [rows["topics"].combine_chunks(), *(rows[name].to_numpy() for name in TAG_COLUMNS[1:])]
 
 
 def ids_of(model: TopicModel, topic: int) -> list[int]:

@@ -1,26 +1,27 @@
 """Routes for documents, threads and rejected records."""
 
 import codecs
-from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from typing import Annotated, Any
 
 import orjson
+import pyarrow as pa
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
 from topicstream.api import shapes
-from topicstream.api.context import Context, labelled, reply
+from topicstream.api.context import TAG_COLUMNS, Context, excerpt, labelled, reply
 from topicstream.document import MAX_ID_BYTES, Batch
 from topicstream.errors import InputError
 from topicstream.readers.records import from_objects, parse_records
 from topicstream.settings import ReadSettings
-from topicstream.store.lookups import find_document, find_later_passages, find_thread, rejected_page
+from topicstream.store.lookups import find_rows, find_thread, rejected_page, rows_by_position
 from topicstream.store.parcel import pack, pack_deletions
 from topicstream.store.schemas import KEPT_FIELDS
+from topicstream.store.snapshot import Snapshot
 
 MAX_DOCUMENTS = 200_000
-_TAG_FIELDS = ["topics", "mentions", "content_words", "known_words"]
+_SHOWN = [*KEPT_FIELDS, "language", "model_version"]
 
 _DOCUMENT = {"type": "object", "examples": [{"id": "1", "text": "The brakes squeal when they are cold."}]}
 _BODY = {
@@ -50,19 +51,20 @@ def routes(context: Context) -> APIRouter:
 
     @router.get("/v1/documents/{id:text}", response_model=shapes.Document)
     def get_document(id: str) -> Response:
-        row = find_document(stream, id, [*KEPT_FIELDS, *_TAG_FIELDS, "passages", "language", "model_version"])
-        del row["position"]
-        rows = [row, *find_later_passages(stream, id, row["passages"], _TAG_FIELDS)] if row["passages"] else [row]
-        content, known = (sum(each[name] for each in rows) for name in ("content_words", "known_words"))
-        model = context.current_model().model
+        rows = find_rows(stream, id, [*_SHOWN, *TAG_COLUMNS, "mentions", "share"])
+        (first,), tagged = rows.select([*_SHOWN, "passages"])[:1].to_pylist(), context.tagged(rows)
+        model = context.last_model().model
+        passages = [
+            {"share": row["share"], "topics": labelled(row["topics"], model)}
+            for row in rows.select(["share", "topics"]).to_pylist()
+        ]
         return reply(
-            {name: value for name, value in row.items() if name not in _TAG_FIELDS}
-            | context.tagged(_weighed(rows))
+            first
+            | tagged
             | {
-                "metadata": orjson.loads(row["metadata"] or "{}"),
-                "mentions": sorted({entity for each in rows for entity in each["mentions"]}),
-                "coverage": round(known / max(content, 1), 6),
-                "passages": row["passages"] and [{"topics": labelled(each["topics"], model)} for each in rows],
+                "metadata": orjson.loads(first["metadata"] or "{}"),
+                "mentions": sorted(rows["mentions"].combine_chunks().flatten().unique().to_pylist()),
+                "passages": first["passages"] and passages,
             }
         )
 
@@ -77,19 +79,17 @@ def routes(context: Context) -> APIRouter:
     @router.get("/v1/threads/{id:text}", response_model=shapes.Thread)
     def get_thread(id: str, page: Annotated[shapes.Page, Query()]) -> Response:
         """The thread's own tags: those of its posts, each weighed by its number of known words."""
-        posts = stream.query(
-            lambda snapshot: find_thread(snapshot, id, ["id", "time", "title", "topics", "known_words"])
-        )
-        end = page.cursor + page.limit
-        return reply(
-            {
-                "id": id,
-                "documents": len(posts),
-                **context.tagged(_weighed(posts.select(["topics", "known_words"]).to_pylist())),
-                "posts": posts.select(["id", "time", "title"])[page.cursor : end].to_pylist(),
-                "next": str(end) if end < len(posts) else None,
-            }
-        )
+
+        def find(snapshot: Snapshot) -> tuple[pa.Table, list[dict[str, Any]], str | None]:
+            rows = find_thread(snapshot, id, ["position", *TAG_COLUMNS])
+            shown, following = page.of(rows["position"].to_pylist())
+            return rows, rows_by_position(snapshot, shown, ["id", "time", "title", "text", "topics"]), following
+
+        rows, posts, following = stream.query(find)
+        tagged, model = context.tagged(rows), context.last_model().model
+        for post in posts:
+            post |= {"excerpt": excerpt(post.pop("text")), "topics": labelled(post["topics"], model)}
+        return reply({"id": id, "documents": len(rows), **tagged, "posts": posts, "next": following})
 
     @router.get("/v1/rejected", response_model=shapes.RejectedList)
     def list_rejected(page: Annotated[shapes.Page, Query()]) -> Response:
@@ -99,11 +99,6 @@ def routes(context: Context) -> APIRouter:
         return reply({"rejected": records, "next": following})
 
     return router
-
-
-def _weighed(rows: Iterable[dict[str, Any]]) -> Iterator[dict[str, Any]]:
-    """The tags of a thread's posts or of a volume's passages, each in known words."""
-    return ({"id": tag["id"], "weight": tag["weight"] * row["known_words"]} for row in rows for tag in row["topics"])
 
 
 def _parse(body: bytes, content_type: str, origin: str, reading: ReadSettings) -> Batch:

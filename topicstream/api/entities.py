@@ -2,17 +2,15 @@
 
 from typing import Annotated, Any
 
-import pyarrow.compute as pc
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, Field
 
 from topicstream.api import shapes
-from topicstream.api.context import Context, ids_of, reply
+from topicstream.api.context import Context, reply
 from topicstream.api.scope import Counted
 from topicstream.errors import NotFoundError
 from topicstream.readers.entities import read_entities
-from topicstream.store.tally import ALL_TOPICS
 from topicstream.store.trends import totals
 from topicstream.text.entities import EntityMatcher
 
@@ -64,23 +62,20 @@ def routes(context: Context) -> APIRouter:
     @router.get("/v1/entities", response_model=EntityList)
     def list_entities(asked: Annotated[Question, Query()]) -> Response:
         """The entities that are mentioned, in all or within a topic, most mentioned first."""
-        topics = [ALL_TOPICS] if asked.topic is None else ids_of(context.current_model().model, asked.topic)
-        wanted, scope = pc.field("topic").isin(topics) & pc.field("entity").is_valid(), asked.scope(context)
-        counts = stream.query(lambda snapshot: totals(snapshot, scope, wanted, "entity"))
-        ranked, matcher = sorted(counts, key=lambda id: (-counts[id], id)), context.matcher()
-        end = asked.cursor + asked.limit
-        page = [_described(id, counts[id], matcher) for id in ranked[asked.cursor : end]]
-        return reply({"entities": page, "next": str(end) if end < len(ranked) else None})
+        topics, scope = context.topic_ids(asked.topic), asked.scope(context)
+        counts, _ = stream.query(lambda snapshot: totals(snapshot, scope, "entity", topics))
+        (page, following), matcher = asked.of(sorted(counts, key=lambda id: (-counts[id], id))), context.matcher()
+        return reply({"entities": [_described(id, counts[id], matcher) for id in page], "next": following})
 
     @router.get("/v1/entities/{id:text}", response_model=EntityWithTopics)
     def get_entity(id: str, asked: Annotated[Counted, Query()]) -> Response:
         """By id, name or alias, with the topics in which it is mentioned."""
         matcher, scope = context.matcher(), asked.scope(context)
         entity = matcher.resolve(id)
-        stored = stream.query(lambda snapshot: totals(snapshot, scope, pc.field("entity") == entity, "topic"))
-        if not stored and entity not in matcher.entities:
+        stored, total = stream.query(lambda snapshot: totals(snapshot, scope, "topic", entity=entity))
+        if not total and entity not in matcher.entities:
             raise NotFoundError(f"The table has no entity {id!r}, and no document brought one.")
-        total, model = stored.pop(ALL_TOPICS, 0.0), context.current_model().model
+        model = context.current_model().model
         counts: dict[int, float] = {}
         for topic, count in stored.items():
             counts[model.resolve(topic)] = counts.get(model.resolve(topic), 0.0) + count

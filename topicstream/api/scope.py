@@ -1,7 +1,8 @@
 """The query parameters that choose documents by time and source."""
 
-from datetime import datetime
-from typing import Literal
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Literal, Self
 
 from pydantic import Field
 
@@ -18,6 +19,14 @@ class Period(shapes.Request):
     to: str | None = Field(None, description="Before this time, or the buckets that start before it.")
     source: str | None = None
 
+    def scope(self, context: Context) -> Scope:
+        return Scope(
+            interval=Interval.parse(context.stream.bucket_name),
+            since=parse_moment("from", self.since),
+            until=parse_moment("to", self.to),
+            source=self.source,
+        )
+
 
 class Counted(Period):
     interval: str | None = Field(None, description="Such as 1h, 1d, 1w, 1mo or 1y. The stream's bucket by default.")
@@ -25,18 +34,21 @@ class Counted(Period):
     weigh: Literal["documents", "words"] = Field("documents", description="By words, a long book counts for more.")
 
     def scope(self, context: Context) -> Scope:
-        bucket = context.stream.bucket_name
-        interval = Interval.parse(self.interval or bucket)
-        if not interval.is_made_of(Interval.parse(bucket)):
+        scope = super().scope(context)
+        interval = Interval.parse(self.interval) if self.interval else scope.interval
+        if not interval.is_made_of(scope.interval):
+            bucket = context.stream.bucket_name
             raise InputError(f"This stream counts by {bucket}, so the interval must be a whole number of those.")
-        return Scope(
+        return replace(
+            scope,
             interval=interval,
-            since=parse_moment("from", self.since),
-            until=parse_moment("to", self.to),
-            source=self.source,
             spam_topics=context.stream.spam.topics(context.current_model().model) if self.spam == "exclude" else (),
             amount="count" if self.weigh == "documents" else "words",
         )
+
+    def until_now(self) -> Self:
+        """Without `to`, a few documents that are dated in the future would bend a line."""
+        return self.model_copy(update={"to": self.to or datetime.now(UTC).isoformat()})
 
 
 def parse_moment(name: str, value: str | None) -> datetime | None:

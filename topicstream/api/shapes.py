@@ -1,7 +1,7 @@
 """The shapes of requests and replies, as OpenAPI describes them."""
 
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -10,6 +10,8 @@ from topicstream.model.catalogue import MAX_LABEL_LENGTH
 MAX_TEXTS = 10_000
 
 Number = Annotated[int, Field(ge=0, lt=2**53)]
+Phrase = Annotated[str, Field(min_length=1, max_length=200)]
+Item = TypeVar("Item")
 
 
 class Request(BaseModel):
@@ -21,6 +23,11 @@ class Request(BaseModel):
 class Page(Request):
     cursor: Number = 0
     limit: int = Field(100, ge=1, le=1000)
+
+    def of(self, items: list[Item]) -> tuple[list[Item], str | None]:
+        """This page, and the next one's cursor."""
+        end = self.cursor + self.limit
+        return items[self.cursor : end], str(end) if end < len(items) else None
 
 
 class Problem(BaseModel):
@@ -73,6 +80,7 @@ class Receipt(BaseModel):
 
 
 class Passage(BaseModel):
+    share: float = Field(description="Of the volume's words.")
     topics: list[Tag]
 
 
@@ -100,10 +108,16 @@ class Post(BaseModel):
     title: str | None
 
 
+class ThreadPost(Post):
+    excerpt: str | None
+    topics: list[Tag]
+
+
 class Thread(Tagged):
     id: str
     documents: int
-    posts: list[Post]
+    coverage: float
+    posts: list[ThreadPost]
     next: str | None
 
 
@@ -162,6 +176,17 @@ class TopicEvent(BaseModel):
 class EventList(BaseModel):
     events: list[TopicEvent]
     next: str | None
+
+
+class Relative(BaseModel):
+    id: int
+    label: str
+    status: Literal["live", "merged", "retired"]
+
+
+class Lineage(BaseModel):
+    events: list[TopicEvent]
+    topics: list[Relative] = Field(description="Each topic that the events name.")
 
 
 class Status(BaseModel):

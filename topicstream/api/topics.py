@@ -9,7 +9,7 @@ from pydantic import Field
 from topicstream.api import shapes
 from topicstream.api.context import Context, ids_of, reply
 from topicstream.errors import UnavailableError
-from topicstream.model.catalogue import Catalogue, Topic
+from topicstream.model.catalogue import Catalogue, Topic, lineage
 from topicstream.model.topic_model import MAX_TOP_WORDS, TopicModel
 from topicstream.store.requests import Edit, ask_for_edit
 
@@ -77,6 +77,16 @@ def routes(context: Context) -> APIRouter:
                 raise UnavailableError("No consumer is running. The edit is kept, and the next one will make it.")
             head = state.wait(head, 1)
         return context.current_model().model
+
+    @router.get("/v1/topics/{id}/lineage", response_model=shapes.Lineage)
+    def get_lineage(id: TopicId) -> Response:
+        """The topics that it came from, took in and gave rise to, and the events that tie them, oldest first."""
+        model = context.current_model().model
+        events = lineage(model.events, model.resolve(id))
+        ids = sorted({id for event in events for id in (event.topic, event.related) if id is not None})
+        ended = {event.topic: event.kind for event in model.events if event.kind != "born"}
+        topics = [{"id": id, "label": model.labels[id], "status": ended.get(id, "live")} for id in ids]
+        return reply({"events": events, "topics": topics})
 
     @router.get("/v1/events", response_model=shapes.EventList)
     def list_events(page: Annotated[EventPage, Query()]) -> Response:

@@ -1,30 +1,31 @@
 """Routes for trends, for the topics that rise and fall, and for anomalous documents."""
 
-from dataclasses import asdict
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Annotated, Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, Field
 
 from topicstream.api import shapes
-from topicstream.api.context import Context, ids_of, reply
-from topicstream.api.scope import Counted, Period, parse_moment
+from topicstream.api.context import Context, reply
+from topicstream.api.scope import Counted, Period
+from topicstream.intervals import Times
 from topicstream.store.anomalies import worst_explained
+from topicstream.store.lookups import rows_by_position
 from topicstream.store.movers import movers
 from topicstream.store.snapshot import Snapshot
-from topicstream.store.tally import ALL_TOPICS
 from topicstream.store.trends import trend, watermark
+
+MAX_BUCKETS = 100_000
 
 
 class TrendQuestion(Counted):
     topic: shapes.Number | None = None
     entity: str | None = Field(None, description="An id, a name or an alias.")
     cursor: str | None = None
-    limit: int = Field(100_000, ge=1, le=100_000)
+    limit: int = Field(MAX_BUCKETS, ge=1, le=MAX_BUCKETS)
 
 
 class Share(BaseModel):
@@ -77,12 +78,12 @@ def routes(context: Context) -> APIRouter:
     def get_trend(asked: Annotated[TrendQuestion, Query()]) -> Response:
         """The buckets that have documents, by event time. A document counts for a topic by its weight there."""
         scope = asked.model_copy(update={"since": asked.cursor or asked.since}).scope(context)
-        topics = [ALL_TOPICS] if asked.topic is None else ids_of(context.current_model().model, asked.topic)
+        topics = context.topic_ids(asked.topic)
         entity = None if asked.entity is None else context.matcher().resolve(asked.entity)
         sums = stream.query(lambda snapshot: trend(snapshot, scope, topics, entity))
         dated = len(sums) - sums["start"].null_count
         starts = sums["start"][: min(dated, asked.limit + 1)].to_numpy()
-        names = np.datetime_as_string(starts, "s", "UTC").tolist()
+        names = start_names(starts)
         partial = (scope.interval.after(starts) > watermark(stream.state)).tolist()
         buckets = zip(names, _shares(sums[: min(dated, asked.limit)]), partial, strict=False)
         return reply(
@@ -97,30 +98,32 @@ def routes(context: Context) -> APIRouter:
     @router.get("/v1/trends/movers", response_model=Movers)
     def get_movers(asked: Annotated[Counted, Query()]) -> Response:
         """The topics whose share rose or fell over the period by more than chance, largest change first."""
-        scope = asked.model_copy(update={"to": asked.to or datetime.now(UTC).isoformat()}).scope(context)
+        scope = asked.until_now().scope(context)
         moved = stream.query(lambda snapshot: movers(snapshot, scope, context.current_model().model.redirects))
         labels = context.current_model().model.labels
-        named = [(each.change > 0, asdict(each) | {"label": labels[each.id]}) for each in moved]
-        return reply({"rising": [each for up, each in named if up], "falling": [each for up, each in named if not up]})
+        found: dict[str, list[dict[str, Any]]] = {"rising": [], "falling": []}
+        for mover in (each for each in moved if each.clear):
+            named = {"id": mover.id, "label": labels[mover.id], "share": mover.share, "change": mover.change}
+            found["rising" if mover.change > 0 else "falling"].append(named)
+        return reply(found)
 
     @router.get("/v1/anomalies", response_model=Anomalies)
     def get_anomalies(asked: Annotated[AnomalyQuestion, Query()]) -> Response:
         """The documents that the model explained worst when it tagged them, allowing for their length."""
-        wanted = pc.scalar(True) if asked.source is None else pc.field("source") == asked.source
-        if since := parse_moment("from", asked.since):
-            wanted &= pc.field("time") >= since
-        if until := parse_moment("to", asked.to):
-            wanted &= pc.field("time") < until
+        scope = asked.scope(context)
 
         def find(snapshot: Snapshot) -> list[dict[str, Any]]:
-            scores = worst_explained(snapshot, wanted, asked.limit)
-            tables = snapshot.rows_at(np.array(list(scores), np.int64), ["id", "time", "title"])
-            rows = {row.pop("position"): row for table in tables for row in table.to_pylist()}
-            return [rows[position] | {"score": round(score, 3)} for position, score in scores.items()]
+            scores = worst_explained(snapshot, scope, asked.limit)
+            rows = rows_by_position(snapshot, list(scores), ["id", "time", "title"])
+            return [row | {"score": round(score, 3)} for row, score in zip(rows, scores.values(), strict=True)]
 
         return reply({"anomalies": stream.query(find), "next": None})
 
     return router
+
+
+def start_names(starts: Times) -> list[str]:
+    return list(np.datetime_as_string(starts, "s", "UTC").tolist())
 
 
 def _shares(sums: pa.Table) -> list[dict[str, Any]]:

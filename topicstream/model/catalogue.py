@@ -1,6 +1,6 @@
 """What every topic id has meant: its lineage, a person's label, and the last words of a topic that is gone."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
@@ -36,6 +36,20 @@ class Event:
     topic: int
     related: int | None
     words: tuple[Word, ...]
+
+
+def lineage(events: Sequence[Event], id: int) -> list[Event]:
+    """The topic's own events, the births of its children, and how each topic that led to it began and ended."""
+    line, found = {id}, []
+    for event in reversed(events):  # what led to a topic is always earlier
+        born = event.kind == "born"
+        if event.topic in line or event.related == id or (event.related in line and not born):
+            found.append(event)
+            if not born:
+                line.add(event.topic)
+            elif event.topic in line and event.related is not None:
+                line.add(event.related)
+    return found[::-1]
 
 
 class Catalogue:

@@ -206,6 +206,19 @@ class TopicModel:
             add_explanations(results, self._vocabulary.matrix(counts, rows), self._learner, self._vocabulary.words)
         return results
 
+    def explain(self, counts: WordCounts, tags: Sequence[Mapping[str, Any]]) -> list[Result]:
+        """Tags that a document was given earlier, each with the `words` behind it. `counts` are its passages'."""
+        whole = sp.csr_matrix(np.ones((1, len(counts)), np.float32)) @ self.matrix(counts)
+        explained: list[Result] = [{**tag, "words": []} for tag in tags]
+        if whole.nnz:
+            live = [tag for tag in explained if tag["id"] not in self._catalogue.ended]
+            add_explanations([{"topics": live}], whole.sorted_indices(), self._learner, self._vocabulary.words)
+        return explained
+
+    def spell(self, columns: NDArray[np.intp]) -> list[str]:
+        """Some of `words_`."""
+        return list(self._vocabulary.words.take(columns).to_pylist())
+
     @property
     def documents(self) -> int:
         return self._learner.documents

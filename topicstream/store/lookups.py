@@ -10,11 +10,28 @@ import pyarrow.compute as pc
 from topicstream.errors import FormatError, NotFoundError
 from topicstream.store.changes import passage_positions
 from topicstream.store.ids import DELETED, UNSEEN, look_up
+from topicstream.store.parts import parts_of
 from topicstream.store.snapshot import Snapshot
 from topicstream.store.stream import Stream
+from topicstream.store.summaries import Rows, thread_keys
+from topicstream.text.strings import word_keys
 
 
 def find_document(stream: Stream, id: str, columns: Sequence[str]) -> dict[str, Any]:
+    return dict(_first_row(stream, id, columns).to_pylist()[0])
+
+
+def find_rows(stream: Stream, id: str, columns: Sequence[str]) -> pa.Table:
+    """A post's one row, or those of a volume's passages that have arrived, in order."""
+    columns = list(dict.fromkeys([*columns, "passage", "passages"]))
+    tables = [_first_row(stream, id, columns)]
+    if passages := tables[0]["passages"][0].as_py():
+        positions = passage_positions(stream, id, passages)[1:]
+        tables += stream.query(lambda snapshot: list(snapshot.rows_at(positions, columns)))
+    return pa.concat_tables((rows.select(columns) for rows in tables), promote_options="permissive")
+
+
+def _first_row(stream: Stream, id: str, columns: Sequence[str]) -> pa.Table:
     missed = None
     while True:
         positions = look_up(stream.state, pa.array([id])).positions
@@ -25,26 +42,28 @@ def find_document(stream: Stream, id: str, columns: Sequence[str]) -> dict[str, 
         if positions[0] == missed:
             raise FormatError(f"The archive lacks the row of document {id!r}.")
         if found := stream.query(lambda snapshot, at=positions: list(snapshot.rows_at(at, columns))):  # type: ignore[misc]
-            return dict(found[0].to_pylist()[0])
+            return found[0]
         missed = positions[0]  # it was replaced or deleted just now
 
 
-def find_later_passages(stream: Stream, id: str, passages: int, columns: Sequence[str]) -> list[dict[str, Any]]:
-    """Those that have arrived."""
-    positions = passage_positions(stream, id, passages)[1:]
-    found = stream.query(lambda snapshot: list(snapshot.rows_at(positions, columns)))
-    return [row for rows in found for row in rows.to_pylist()]
+def rows_by_position(snapshot: Snapshot, positions: Sequence[int], columns: Sequence[str]) -> list[dict[str, Any]]:
+    """In the order of the positions, which are those of live rows."""
+    tables = snapshot.rows_at(np.array(positions, np.int64), columns)
+    rows = {row.pop("position"): row for table in tables for row in table.to_pylist()}
+    return [rows[position] for position in positions]
 
 
 def find_thread(snapshot: Snapshot, thread: str, columns: Sequence[str]) -> pa.Table:
     """Its posts, in the order of their arrival."""
-    positions = [
-        rows["position"].filter(pc.equal(rows["thread"], thread)).to_numpy() for rows in snapshot.rows(["thread"])
-    ]
-    posts = list(snapshot.rows_at(np.concatenate([np.empty(0, np.int64), *positions]), columns))
-    if not posts:
+    key, positions = word_keys(pa.array([thread])), [np.empty(0, np.int64)]
+    for part in parts_of(snapshot) if thread else ():
+        if (found := part.summary(thread_keys) == key).any():
+            positions.append(part.summary(Rows.of).positions[found])
+    tables = snapshot.rows_at(np.concatenate(positions), [*columns, "thread"])
+    posts = [rows.select(columns).filter(pc.equal(rows["thread"], thread)) for rows in tables]  # keys may collide
+    if not any(map(len, posts)):
         raise NotFoundError(f"No document belongs to a thread {thread!r}.")
-    return pa.concat_tables(table.select(columns) for table in posts)
+    return pa.concat_tables(posts)
 
 
 def rejected_page(snapshot: Snapshot, first: int, limit: int) -> list[dict[str, Any]]:

@@ -1,15 +1,15 @@
 """Which topics rise and which fall: by their share, so that a growing corpus lifts none."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from topicstream.store.snapshot import Snapshot
-from topicstream.store.tally import ALL_TOPICS, buckets_of, summed
-from topicstream.store.trends import NO_ENTITY, Scope
+from topicstream.store.summaries import Amounts, topic_weights
+from topicstream.store.trends import Scope, in_order
 
 _STANDARD_ERRORS = 3
 _STRAY_SHARE = 0.002  # of the documents at either end, whose dates would otherwise set the line
@@ -20,41 +20,48 @@ class Mover:
     id: int
     share: float
     change: float
+    clear: bool  # more than chance
+
+
+def usual_span(times: Amounts, documents: Amounts) -> tuple[float, float]:
+    """The first and last of the times, but for a few strays."""
+    first, last = np.quantile(times, [_STRAY_SHARE, 1 - _STRAY_SHARE], weights=documents, method="inverted_cdf")
+    return first, last
 
 
 def movers(snapshot: Snapshot, scope: Scope, redirects: Mapping[int, int]) -> list[Mover]:
-    """Fits a line to each topic's share, with buckets weighed by their size (the Cochran-Armitage test for trend)."""
-    wanted = NO_ENTITY & pc.field("bucket").is_valid() & scope.period() & scope.of_source()
-    parts = [
-        summed(
-            pa.table(
-                [part["topic"], buckets_of(part["bucket"], scope.interval), part["count"], part[scope.amount]],
-                ["topic", "start", "count", "amount"],
-            ),
-            ["topic", "start"],
-        )
-        for part in scope.counts(snapshot, wanted)
-    ]
-    cells = summed(pa.concat_tables(parts), ["topic", "start"]).sort_by("start")
-    topics, counts, amounts = (cells[name].to_numpy() for name in ("topic", "count", "amount"))
-    times, whole = cells["start"].cast(pa.int64()).to_numpy().astype(float), topics == ALL_TOPICS
-    if not amounts[whole].any():
-        return []
-    first, last = np.quantile(
-        times[whole], [_STRAY_SHARE, 1 - _STRAY_SHARE], weights=counts[whole], method="inverted_cdf"
+    """Fits a line to each topic's share, with buckets weighed by their size (the Cochran-Armitage test for trend).
+
+    The largest change is first. With fewer than two buckets there is no line, and no mover.
+    """
+    tables = (
+        scope.by_bucket(rows, amount=scope.chosen(part, rows, kept), count=rows.share * scope.of_source(rows, kept))
+        for part, rows, kept in scope.parts(snapshot)
     )
+    whole = in_order(tables, ["amount", "count"]).drop_null()
+    if not len(whole):
+        return []
+    times, counts = whole["start"].cast(pa.int64()).to_numpy().astype(float), whole["count"].to_numpy()
+    first, last = usual_span(times, counts)
     if first == last:
         return []
-    amounts = amounts * ((first <= times) & (times <= last))
-    total = amounts[whole].sum()
-    centred = (times - np.average(times[whole], weights=amounts[whole])) / (last - first)
-    spread = np.average(centred[whole] ** 2, weights=amounts[whole])
+    amounts = whole["amount"].to_numpy() * ((first <= times) & (times <= last))
+    middle = np.average(times, weights=amounts)
+    spread = max(np.average(((times - middle) / (last - first)) ** 2, weights=amounts), 1e-12)
 
-    stored, places = np.unique(topics[~whole], return_inverse=True)
-    ids, merged = np.unique(np.array([redirects.get(id, id) for id in stored.tolist()], np.int64), return_inverse=True)
-    shares = np.bincount(merged[places], amounts[~whole]) / total
-    changes = np.bincount(merged[places], (amounts * centred)[~whole]) / total / max(spread, 1e-12)
-    errors = np.sqrt(np.maximum(shares * (1 - shares), 1e-12) / counts[whole].sum() / max(spread, 1e-12))
-    clear = np.flatnonzero(np.abs(changes) > _STANDARD_ERRORS * errors)
-    clear = clear[np.argsort(-np.abs(changes[clear]), kind="stable")]
-    return list(map(Mover, ids[clear].tolist(), shares[clear].round(6).tolist(), changes[clear].round(6).tolist()))
+    sums: dict[int, Amounts] = defaultdict(lambda: np.zeros(2))  # of each topic's amounts, alone and times their time
+    for part, rows, kept in scope.parts(snapshot):
+        starts = scope.interval.floor(rows.buckets).astype(np.int64).astype(float)  # NaT is before any time
+        inside = (first <= starts) & (starts <= last)
+        factors = np.column_stack([inside, inside * (starts - middle) / (last - first)]).take(rows.bucket_of, axis=0)
+        factors *= scope.chosen(part, rows, kept)[:, None]
+        moments = part.summary(topic_weights).column_sums(factors)
+        for id in np.flatnonzero(moments[:, 0]).tolist():
+            sums[redirects.get(id, id)] += moments[id]
+
+    found = []
+    for id, (amount, moment) in sums.items():
+        share, change = float(amount / amounts.sum()), float(moment / amounts.sum() / spread)
+        error = (max(share * (1 - share), 1e-12) / counts.sum() / spread) ** 0.5
+        found.append(Mover(id, round(share, 6), round(change, 6), bool(abs(change) > _STANDARD_ERRORS * error)))
+    return sorted(found, key=lambda mover: (-abs(mover.change), mover.id))

@@ -1,6 +1,7 @@
 """How much of the stream a topic, an entity or a source is, over time."""
 
-from collections.abc import Collection, Iterator
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
@@ -10,13 +11,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from topicstream.document import TIME
-from topicstream.intervals import Interval
-from topicstream.store.schemas import COUNTS_FILE
+from topicstream.intervals import Interval, Times
+from topicstream.store.parts import Part, parts_of
 from topicstream.store.snapshot import Snapshot
+from topicstream.store.spam import SPAM_SCORE
 from topicstream.store.state import State
-from topicstream.store.tally import ALL_TOPICS, buckets_of, summed
-
-NO_ENTITY = pc.field("entity").is_null()
+from topicstream.store.summaries import Amounts, Rows, live, mentions, span, topic_weights
+from topicstream.store.tally import summed
+from topicstream.text.strings import Flags
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,47 +32,121 @@ class Scope:
     spam_topics: Collection[int] = ()  # documents that are mostly of these are left out
     amount: Literal["count", "words"] = "count"
 
-    def counts(self, snapshot: Snapshot, wanted: pc.Expression) -> Iterator[pa.Table]:
-        """Of all sources. At least one table, so that an empty stream needs no case of its own."""
-        yield COUNTS_FILE.empty_table()
-        yield from snapshot.counts(wanted, self.spam_topics)
+    def parts(self, snapshot: Snapshot, *, undated: bool = False) -> Iterator[tuple[Part, Rows, Flags]]:
+        """Each part that reaches into the period, and which of its rows count, of all sources.
 
-    def period(self) -> pc.Expression:
-        within = pc.scalar(True)
+        Undated rows belong to no period, but count where there is none, or where `undated` says so.
+        """
+        first, end = self._period()
+        undated = undated or not (self.since or self.until)
+        for part in parts_of(snapshot):
+            ends = part.summary(span)
+            if ((ends >= first).any() and (ends < end).any()) or (undated and np.isnat(ends[-1])):
+                rows, kept = part.summary(Rows.of), live(part)
+                within = ((first <= rows.buckets) & (rows.buckets < end)) | (np.isnat(rows.buckets) & undated)
+                if not within.all():
+                    kept &= within[rows.bucket_of]
+                if self.spam_topics:
+                    kept &= part.summary(topic_weights).row_sums(self.spam_topics) <= SPAM_SCORE
+                yield part, rows, kept
+
+    def of_source(self, rows: Rows, kept: Flags) -> Flags:
+        return kept if self.source is None else kept & (rows.source_of == pc.index(rows.sources, self.source).as_py())
+
+    def amounts(self, rows: Rows, kept: Flags) -> Amounts:
+        return np.multiply(rows.share if self.amount == "count" else rows.content_words, kept, dtype=np.float64)
+
+    def chosen(
+        self, part: Part, rows: Rows, kept: Flags, topics: Collection[int] | None = None, entity: str | None = None
+    ) -> Amounts:
+        """What each row counts for: nothing without the source and the entity, and for topics, its weight there."""
+        amounts = self.amounts(rows, self.of_source(rows, kept))
+        if topics is not None:
+            amounts *= part.summary(topic_weights).row_sums(topics)
+        if entity is not None:
+            mentioned = part.summary(mentions)
+            amounts *= mentioned.row_sums([pc.index(mentioned.names, entity).as_py()])
+        return amounts
+
+    def by_bucket(self, rows: Rows, **amounts: Amounts) -> pa.Table:
+        """The sums for each `start`, which is null for undated rows."""
+        return self.by_start(rows.buckets, {name: bucket_sums(rows, each) for name, each in amounts.items()})
+
+    def by_start(self, buckets: Times, sums: Mapping[str, Amounts]) -> pa.Table:
+        starts = self.interval.floor(buckets)
+        firsts = np.flatnonzero(starts != np.r_[np.datetime64("NaT", "us"), starts[:-1]])
+        joined = {name: np.add.reduceat(each, firsts) for name, each in sums.items()}
+        return pa.table({"start": pa.array(starts[firsts], TIME, from_pandas=True), **joined})
+
+    def _period(self) -> tuple[Times, Times]:
+        first, end = np.array([-(2**62), 2**62], "datetime64[us]")
         if self.since:
-            within &= pc.field("bucket") >= _scalar(self.interval.floor(_moment(self.since)))
+            first = self.interval.floor(moment(self.since))
         if self.until:
-            within &= pc.field("bucket") < _scalar(self.interval.after(self.interval.floor(_moment(self.until) - 1)))
-        return within
+            end = self.interval.after(self.interval.floor(moment(self.until) - 1))
+        return first, end
 
-    def of_source(self) -> pc.Expression:
-        return pc.scalar(True) if self.source is None else pc.field("source") == self.source
+
+def bucket_sums(rows: Rows, amounts: Amounts) -> Amounts:
+    return np.asarray(np.bincount(rows.bucket_of, amounts, len(rows.buckets)), np.float64)
+
+
+def in_order(tables: Iterable[pa.Table], names: Sequence[str]) -> pa.Table:
+    """The parts' sums as one, for each `start` whose first sum is not 0; undated ones last."""
+    empty = pa.schema({"start": TIME} | dict.fromkeys(names, pa.float64())).empty_table()
+    sums = summed(pa.concat_tables([empty, *tables]), ["start"])
+    return sums.filter(pc.greater(sums[names[0]], 0)).sort_by("start")
 
 
 def trend(
-    snapshot: Snapshot, scope: Scope, topics: Collection[int] = (ALL_TOPICS,), entity: str | None = None
+    snapshot: Snapshot, scope: Scope, topics: Collection[int] | None = None, entity: str | None = None
 ) -> pa.Table:
     """`start`, `documents`, `total` and `count` of each bucket that has documents, in order; undated ones last."""
-    whole = (pc.field("topic") == ALL_TOPICS) & NO_ENTITY
-    chosen = pc.field("topic").isin(list(topics)) & scope.of_source()
-    chosen &= NO_ENTITY if entity is None else pc.field("entity") == entity
-    parts = []
-    for counts in scope.counts(snapshot, (whole | chosen) & (scope.period() | pc.field("bucket").is_null())):
-        for rows, columns in ((whole, ("count", scope.amount, None)), (chosen, (None, None, scope.amount))):
-            part = counts.filter(rows)
-            amounts = [part[name] if name else np.zeros(len(part)) for name in columns]
-            table = pa.table(
-                [buckets_of(part["bucket"], scope.interval), *amounts], ["start", "documents", "total", "count"]
-            )
-            parts.append(summed(table, ["start"]))
-    return summed(pa.concat_tables(parts), ["start"]).sort_by("start")
+    tables = (
+        scope.by_bucket(
+            rows,
+            documents=rows.share * kept,
+            total=scope.amounts(rows, kept),
+            count=scope.chosen(part, rows, kept, topics, entity),
+        )
+        for part, rows, kept in scope.parts(snapshot, undated=True)
+    )
+    return in_order(tables, ["documents", "total", "count"])
 
 
-def totals(snapshot: Snapshot, scope: Scope, wanted: pc.Expression, by: str) -> dict[Any, float]:
-    """The amount of each topic or entity over the whole period."""
-    parts = scope.counts(snapshot, wanted & scope.period() & scope.of_source())
-    sums = summed(pa.concat_tables(summed(part.select([by, scope.amount]), [by]) for part in parts), [by])
-    return dict(zip(sums[by].to_pylist(), sums[scope.amount].to_pylist(), strict=True))
+def sizes(snapshot: Snapshot, scope: Scope) -> pa.Table:
+    """As `trend`, with the source's `documents` and their content words, as `tokens`."""
+    tables = []
+    for _, rows, kept in scope.parts(snapshot, undated=True):
+        kept = scope.of_source(rows, kept)
+        tables.append(scope.by_bucket(rows, documents=rows.share * kept, tokens=rows.content_words * kept))
+    return in_order(tables, ["documents", "tokens"])
+
+
+def totals(
+    snapshot: Snapshot,
+    scope: Scope,
+    by: Literal["topic", "entity", "source"],
+    topics: Collection[int] | None = None,
+    entity: str | None = None,
+) -> tuple[dict[Any, float], float]:
+    """The amount of each stored topic id, entity or source over the whole period, and that of all documents."""
+    found: Counter[Any] = Counter()
+    whole = 0.0
+    for part, rows, kept in scope.parts(snapshot):
+        amounts = scope.chosen(part, rows, kept, topics, entity)
+        if not amounts.any():
+            continue
+        whole += amounts.sum()
+        if by == "source":
+            names, sums = rows.sources, np.bincount(rows.source_of, amounts)
+        else:
+            columns = part.summary(topic_weights if by == "topic" else mentions)
+            names, sums = columns.names, columns.column_sums(amounts)
+        some = np.flatnonzero(sums)
+        keys = some.tolist() if names is None else names.take(some).to_pylist()
+        found.update(dict(zip(keys, sums[some].tolist(), strict=True)))
+    return dict(found), float(whole)
 
 
 def watermark(state: State) -> np.datetime64:
@@ -79,9 +155,5 @@ def watermark(state: State) -> np.datetime64:
     return min([np.datetime64("now"), *behind])
 
 
-def _moment(time: datetime) -> np.ndarray:
+def moment(time: datetime) -> Times:
     return np.asarray(pa.array([time], TIME).to_numpy())
-
-
-def _scalar(moment: np.ndarray) -> pa.Scalar:
-    return pa.array(moment, TIME)[0]
