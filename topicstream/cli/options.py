@@ -34,6 +34,9 @@ def read_settings(
     encoding: Annotated[str, _reading(help="The files' encoding.")] = ReadSettings.encoding,
     date_order: Annotated[Literal["dmy", "mdy"] | None, _reading(help="How to read 03/04/2020.")] = None,
     volumes: Annotated[str | None, _reading(metavar="DIR", help="The folder that holds a workset's volumes.")] = None,
+    page_types: Annotated[
+        str, _reading(metavar="TYPE,TYPE", help=f"Only these pages of a volume: {', '.join(ReadSettings.PAGE_TYPES)}.")
+    ] = "",
 ) -> ReadSettings:
     fields = {}
     for mapping in field or []:
@@ -41,7 +44,14 @@ def read_settings(
         if not path:
             raise InputError(f"--field {mapping} is not NAME=PATH, as in --field text=post.body")
         fields[name] = path
-    return ReadSettings(fields=fields, id_prefix=id_prefix, encoding=encoding, date_order=date_order, volumes=volumes)
+    return ReadSettings(
+        fields=fields,
+        id_prefix=id_prefix,
+        encoding=encoding,
+        date_order=date_order,
+        volumes=volumes,
+        page_types=tuple(page_types.lower().replace(",", " ").split()),
+    )
 
 
 def model_settings(

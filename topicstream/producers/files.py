@@ -3,14 +3,16 @@
 import logging
 import time
 from collections.abc import Callable, Sequence
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from threading import Event
 
 import pyarrow as pa
 
-from topicstream.document import count_documents
+from topicstream.document import Batch, count_documents
 from topicstream.errors import LogFullError, UnavailableError
+from topicstream.producers.following import Follower
 from topicstream.readers.paths import read_batches
 from topicstream.settings import ReadSettings
 from topicstream.store.lease import StoppedError
@@ -27,6 +29,10 @@ _QUIET_WAIT_SECONDS = 10
 class Sent:
     accepted: int = 0
     rejected: int = 0
+
+    def add(self, batch: Batch) -> None:
+        self.accepted += count_documents(batch.documents)
+        self.rejected += len(batch.rejected)
 
     def __str__(self) -> str:
         return f"{self.accepted:,} accepted, {self.rejected:,} rejected"
@@ -52,10 +58,26 @@ class FileProducer:
                 raise UnavailableError(
                     f"{error} The first {sent.accepted:,} documents are safe; sending them again does no harm."
                 ) from None
-            sent.accepted += count_documents(batch.documents)
-            sent.rejected += len(batch.rejected)
+            sent.add(batch)
             self.on_rejected(batch.rejected)
         return sent
+
+
+def follow(follower: Follower, log: LogWriter, stop: Event, on_rejected: Callable[[pa.Table], None]) -> Sent:
+    """Sends what comes until `stop`, and waits out any outage."""
+    sent = Sent()
+    with suppress(StoppedError), closing(follower.batches(stop)) as batches:
+        for batch in batches:
+            while True:
+                try:
+                    _append_when_room(log, pack(batch), stop, _QUIET_WAIT_SECONDS)
+                    break
+                except UnavailableError as error:
+                    logger.warning("%s Trying again.", error)
+                    stop.wait(1)
+            sent.add(batch)
+            on_rejected(batch.rejected)
+    return sent
 
 
 def _append_when_room(log: LogWriter, parcel: pa.Table, stop: Event, patience: float) -> None:

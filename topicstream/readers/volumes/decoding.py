@@ -21,6 +21,12 @@ _Version = tuple[str, datetime | None]  # an id, and when it was updated
 THREADS = min((os.cpu_count() or 1) + 1, 8)  # one more, since each waits for the GIL at times
 
 
+def as_passages(volume: Volume) -> Iterator[Batch]:
+    from topicstream.readers.volumes.passages import cut  # posts need neither numba nor scipy
+
+    return cut(volume).batches()
+
+
 @dataclass
 class Decoder(Generic[Made]):
     """Turns each Unread into what `make` makes of its volume, or into one rejected row."""

@@ -82,7 +82,7 @@ def _if_features(chunks: Iterator[bytes]) -> bytes | None:
 
 def _bz2_chunks(packed: bytes) -> Iterator[bytes]:
     """Python's own bz2 is several times slower, and would take most of the time of reading a volume."""
-    import indexed_bzip2
+    import indexed_bzip2  # type: ignore[import-not-found]
 
     with indexed_bzip2.open(io.BytesIO(packed), parallelization=1) as file:
         yield file.read(CHUNK_BYTES).removeprefix(codecs.BOM_UTF8)
@@ -133,6 +133,7 @@ def _volume(record: dict[str, Any], pages: list[Page]) -> Volume:
         updated=catalogue_date(features.get("dateCreated")),
         language=language_code(about.get("language")),
         source="hathitrust",
+        scanned=True,
         url=HANDLE + name,
         metadata=other_fields({key: value for key, value in about.items() if key not in _ABOUT_THE_FILE}),
     )

@@ -14,22 +14,22 @@ from topicstream.document import DOCUMENTS, Batch, passage_ids
 from topicstream.errors import InputError
 from topicstream.readers.records import from_objects
 from topicstream.readers.values import WORD_BREAK
+from topicstream.readers.volumes.fillers import fillers
 from topicstream.readers.volumes.tallies import stacked
 from topicstream.readers.volumes.volume import Page, Volume
 from topicstream.settings import ReadSettings
 from topicstream.text.counting import count_words
 from topicstream.text.counts import WordCounts
-from topicstream.text.languages import function_words, language_codes
 
 PASSAGE_WORDS = 1000
 BATCH_WORDS = 250_000
-# A lone letter is a function word to every model. In place of the volume's own function words, it keeps them out of
-# the topics of a model in another language, and a passage keeps its length.
+# A lone letter is a function word to every model. In place of the volume's fillers, it keeps them out of
+# the topics of a model in any language, and a passage keeps its length.
 FUNCTION_WORD = "a"
 
 _PIECE = re.compile(r".{1,600}\S{0,60}", re.DOTALL)  # a long page is shared between passages
-# Tokens that HTRC's tokeniser cut off a word or put for a bracket: n't, 'll, dell', -LRB-.
-_FRAGMENT = r"(?i)^(-[lr][rsc]b-|n['’]t|['’](s|d|m|ll|re|ve)|\pL{1,6}['’])$"
+# Tokens that HTRC's tokeniser cut off a word or put for a bracket: n't, 'll, dell', con-, -LRB-.
+_FRAGMENT = r"(?i)^(-[lr][rsc]b-|n['’]t|['’](s|d|m|ll|re|ve)|\pL{1,6}['’]|\pL+[-¬])$"
 
 
 @dataclass(frozen=True)
@@ -67,10 +67,9 @@ def cut(volume: Volume) -> Passages:
     """Passages end where pages of counts end, or at a space in a text."""
     words, counts = _count(volume.pages)
     if not counts.nnz:
-        raise InputError("the volume has no words on its pages")
-    if volume.language in language_codes():
-        listed = pc.is_in(words, pa.array(list(function_words(volume.language)), pa.string()))
-        words = pc.if_else(listed, FUNCTION_WORD, words)
+        left_out = volume.tokens > sum(page.tokens for page in volume.pages)
+        raise InputError("the volume has no words on its pages" + " of the types in --page-types" * left_out)
+    words = pc.if_else(fillers(volume, words, counts), FUNCTION_WORD, words)
     ordered = pc.unique(words).sort()
     columns = pc.index_in(words, ordered).to_numpy()
 

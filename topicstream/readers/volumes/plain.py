@@ -24,6 +24,8 @@ _START = re.compile(
 )
 _END = re.compile(r"\n *(?:\*{3} ?)?END OF (?:THE |THIS )?PROJECT GUTENBERG", re.IGNORECASE)
 _CREDIT = re.compile(r"\s*(?:Produced by|E-?text prepared by|This e-?(?:text|book) was produced)(?:.+\n){1,8}")
+# How Gutenberg's transcribers label what was set apart in print.
+_MARKER = re.compile(r"\[(?:Illustration|Footnote|Sidenote|Greek|Pg|Transcriber['’]s [Nn]otes?)\b(?: \w{1,4})?:? ?")
 _HEADER_FIELD = re.compile(r"^(Title|Author|Language): +(.+(?:\n +\S.*)*)", re.MULTILINE)
 _PAGE = re.compile(rf"(?:\s*+.+){{1,{PAGE_LINES}}}")
 
@@ -56,6 +58,7 @@ def _book(name: str, text: str, row: Mapping[str, str], date_order: str | None) 
         text = text[(_CREDIT.match(text, start.end()) or start).end() :]
     if end := _END.search(text):
         text = text[: end.start()]
+    text = _MARKER.sub("[", text)
     paged = "\f" in text
     pages = text_pages(text.split("\f") if paged else _PAGE.findall(text.strip()), running_heads=paged)
     volume = Volume(
@@ -65,5 +68,6 @@ def _book(name: str, text: str, row: Mapping[str, str], date_order: str | None) 
         title=header.get("Title"),
         author=header.get("Author"),
         language=language_code(header.get("Language")),
+        scanned=paged,
     )
     return replace(described(volume, row, date_order), id=row.get("id", name))

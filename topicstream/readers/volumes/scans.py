@@ -45,7 +45,7 @@ def scanned_volume(volume_id: str, files: Mapping[str, bytes], mets: Path | None
             raise InputError(f"the zip lacks the page {missing[0]}, which {mets.name} lists; copy the volume again")
     pages = text_pages([files[name].decode("utf-8-sig", "replace") for name in order])
     tokens = sum(page.tokens for page in pages)
-    return Volume(id=volume_id, pages=pages, tokens=tokens, source="hathitrust", url=HANDLE + volume_id)
+    return Volume(id=volume_id, pages=pages, tokens=tokens, source="hathitrust", url=HANDLE + volume_id, scanned=True)
 
 
 def _read_mets(path: Path) -> tuple[str | None, list[str]]:

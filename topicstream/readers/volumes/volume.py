@@ -52,6 +52,7 @@ class Volume:
     source: str | None = None
     url: str | None = None
     metadata: Mapping[str, Any] = field(default_factory=dict)
+    scanned: bool = False  # its words came by OCR
     origin: str = ""
     line: int = 0
 
