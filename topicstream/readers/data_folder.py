@@ -27,10 +27,13 @@ def archive_of(path: Path) -> Path | None:
     return archives[0] if archives else None
 
 
-def read_archive(folder: Path) -> Iterator[Batch]:
-    """In the order of arrival. A volume comes once all its passages have."""
+def read_archive(folder: Path, *, linked: bool = False) -> Iterator[Batch]:
+    """In the order of arrival. A volume comes once all its passages have.
+
+    With `linked`, `entities` holds those that the stream found, in place of those that were sent.
+    """
     unfinished: dict[str, list[pa.Table]] = defaultdict(list)
-    for rows in _live_rows(folder):
+    for rows in _live_rows(folder, linked):
         documents = _as_documents(rows, str(folder))
         if not has_passages(documents):
             yield Batch(documents)
@@ -45,7 +48,7 @@ def read_archive(folder: Path) -> Iterator[Batch]:
                 yield Batch(pa.concat_tables(unfinished.pop(volume.as_py())).sort_by("passage"))
 
 
-def _live_rows(folder: Path) -> Iterator[pa.Table]:
+def _live_rows(folder: Path, linked: bool) -> Iterator[pa.Table]:
     """If a running service replaces a file meanwhile, it goes on from the same row in the new one."""
     import pyarrow.parquet as pq
 
@@ -59,6 +62,10 @@ def _live_rows(folder: Path) -> Iterator[pa.Table]:
                 with pq.ParquetFile(path, read_dictionary=["words.list.element"]) as file:
                     for group in range(file.num_row_groups):
                         rows = file.read_row_group(group)
+                        if linked:
+                            with pq.ParquetFile(folder / "tags" / f"{segment['tags']}.parquet") as tags:
+                                mentions = tags.read_row_group(group, ["mentions"])["mentions"]
+                            rows = rows.drop_columns("entities").append_column("entities", mentions)
                         positions = rows["position"].to_numpy()
                         yield rows.filter((positions > done) & ~np.isin(positions, segment["superseded"]))
                         done = max(done, positions[-1])

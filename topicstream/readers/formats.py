@@ -5,7 +5,7 @@ import io
 import re
 import zipfile
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain
@@ -14,7 +14,7 @@ from typing import cast
 
 from topicstream.document import Batch
 from topicstream.errors import InputError
-from topicstream.readers import archives
+from topicstream.readers import archives, subsets
 from topicstream.readers.json_files import read_json_lines, read_json_values
 from topicstream.readers.mbox import ENVELOPE, read_mbox
 from topicstream.readers.parquet import read_parquet
@@ -62,6 +62,7 @@ class Source:
     row: Mapping[str, str] = field(default_factory=dict)  # what a metadata table says of it
     zips: int = 0  # that it lies within
     listed: bool = False  # by a workset, so that it cannot be one itself
+    wanted: Set[str] | None = None  # the only ids that will be kept, so that a list of volumes need not load others
 
 
 def read_path(source: Source, settings: ReadSettings) -> Iterator[tuple[Item, int]]:
@@ -93,7 +94,7 @@ def read_file(file: io.BufferedReader, source: Source, settings: ReadSettings) -
     suffix = (path.with_suffix("") if path.suffix in COMPRESSED else path).suffix
     if not suffix[1:].isalnum() or suffix[1:].isdigit():  # the end of a name such as "dump.2020" is no format
         suffix = ""
-    if source.in_folder and suffix and suffix not in _KNOWN:
+    if source.in_folder and suffix and suffix not in (*_KNOWN, subsets.SUFFIX):
         yield refusal(origin, 0, _UNKNOWN)
         return
     magic = b"" if suffix in _KNOWN else file.peek(4)
@@ -127,6 +128,8 @@ def _choose(head: bytes, suffix: str, source: Source, settings: ReadSettings, *,
     """The reader for a file that begins with `head`. It raises InputError if there is none."""
     if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         raise InputError("the file is not UTF-8; give --encoding utf-16")
+    if head.startswith(subsets.MARK):
+        raise InputError("a workset from `subset` is read only where it is named itself, uncompressed and not piped")
     if ENVELOPE.match(head.lstrip()):
         return read_mbox
     if STACK_EXCHANGE.match(head):
@@ -169,7 +172,10 @@ def _read_features(chunks: Iterable[bytes], origin: str, settings: ReadSettings)
 def _read_workset(source: Source, chunks: Iterable[bytes], origin: str, settings: ReadSettings) -> Iterator[Item]:
     folder = Path(settings.volumes or (source.path.parent if source.path else ""))
     rest = iter(chunks)
-    for line, name, row, problem in worksets.entries(next(rest), rest):
+    entries = worksets.entries(next(rest), rest)
+    if source.wanted is not None:
+        entries = worksets.among(entries, {id.removeprefix(settings.id_prefix) for id in source.wanted})
+    for line, name, row, problem in entries:
         if problem or not (path := worksets.locate(name, folder)):
             reason = (
                 problem or f"the volume {name:.200} is not in {folder}; name the folder that holds it with --volumes"

@@ -3,8 +3,9 @@
 import os
 import sys
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Set
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,12 +15,14 @@ from topicstream.errors import InputError
 from topicstream.readers.data_folder import archive_of, archives_in, read_archive
 from topicstream.readers.fields import check_mapping
 from topicstream.readers.formats import Source, read_file, read_path
+from topicstream.readers.members import Sieve
 from topicstream.readers.records import as_records, refusal
 from topicstream.readers.streams import BATCH_RECORDS, CHUNK_BYTES
+from topicstream.readers.subsets import Members, Place, is_subset, read_subset
 from topicstream.readers.times import AMBIGUOUS, OTHER_ORDER
 from topicstream.readers.volumes.catalogues import Catalogues
 from topicstream.readers.volumes.companions import reading_path
-from topicstream.readers.volumes.decoding import Decoder
+from topicstream.readers.volumes.decoding import Decoder, Made
 from topicstream.readers.volumes.volume import Item, PageFilter, Volume
 from topicstream.settings import LISTING, ReadSettings
 
@@ -36,19 +39,29 @@ class _Input:
     path: Path
     name: str  # its path within the folder that was given
     in_folder: bool = False
+    members: tuple[Members, ...] | None = None  # of a workset that `subset` wrote
 
 
 class _Step(NamedTuple):
     size: int  # the bytes on disk that were read for an item
     urgent: bool  # a pipe comes next, which may keep what is held waiting
+    place: Place | None = None
 
 
 _NOTHING = Batch()
 
 
 def list_files(paths: Iterable[AnyPath]) -> list[Path]:
-    """Every file once, sorted, with folders expanded and their hidden files left out."""
-    return [found.path for found in _inputs(paths)]
+    """Every file once, sorted, with folders expanded and their hidden files left out.
+
+    After a workset that `subset` wrote come the files that hold its members, which hold other documents too.
+    """
+    files: list[Path] = []
+    for found in _inputs(paths, ReadSettings()):
+        files.append(found.path)
+        for path in (members.place.path for members in found.members or ()):
+            files += sorted(_walk(path)) if path.is_dir() else filter(Path.is_file, [path])
+    return list(dict.fromkeys(files))
 
 
 def is_pipe(path: Path) -> bool:
@@ -68,8 +81,7 @@ def read_batches(
     Before each batch, `on_progress` gets the number of bytes on disk that were read since its last call.
     `keep_pages` picks each volume's pages, and is called on several threads.
     """
-    check_settings(settings)
-    decoded = Decoder(_as_passages, settings.id_prefix, keep_pages).decode(_items(_inputs(paths), settings))
+    decoded = _decoded(paths, settings, _as_passages, keep_pages)
     return _gathered(decoded, on_progress or (lambda _: None))
 
 
@@ -77,11 +89,32 @@ def read_volumes(
     paths: Iterable[AnyPath], settings: ReadSettings, *, keep_pages: PageFilter | None = None
 ) -> Iterator[Volume | Batch]:
     """Each volume whole. Rejected rows, and any posts among the volumes, come as batches."""
-    check_settings(settings)
-    decoder: Decoder[Volume] = Decoder(lambda volume: volume, settings.id_prefix, keep_pages)
-    return (
-        item for item, _ in decoder.decode(_items(_inputs(paths), settings)) if isinstance(item, Volume) or len(item)
-    )
+    return (item for item, _ in read_placed(paths, settings, lambda volume: volume, keep_pages=keep_pages))
+
+
+def read_placed(
+    paths: Iterable[AnyPath],
+    settings: ReadSettings,
+    make: Callable[[Volume], Made],
+    on_progress: Callable[[int], None] | None = None,
+    *,
+    keep_pages: PageFilter | None = None,
+    linked: bool = False,
+) -> Iterator[tuple[Made | Batch, Place]]:
+    """Batches, and what `make` makes of each volume, with the place from which each can be read again.
+
+    `make` runs on several threads, and rejects a volume by raising InputError. `linked` is as in `read_archive`.
+    """
+    decoded = _decoded(paths, settings, make, keep_pages, linked)
+
+    def placed() -> Iterator[tuple[Made | Batch, Place]]:
+        for item, step in decoded:
+            if on_progress:
+                on_progress(step.size)
+            if step.place and (not isinstance(item, Batch) or len(item)):
+                yield item, step.place
+
+    return placed()
 
 
 def check_settings(settings: ReadSettings) -> None:
@@ -123,13 +156,26 @@ def describe_rejected(row: dict[str, Any]) -> str:
     return f"{row['origin']}:{row['line']}: {row['reason']}" if row["line"] else f"{row['origin']}: {row['reason']}"
 
 
-def _inputs(paths: Iterable[AnyPath]) -> list[_Input]:
+def _decoded(
+    paths: Iterable[AnyPath],
+    settings: ReadSettings,
+    make: Callable[[Volume], Made],
+    keep_pages: PageFilter | None,
+    linked: bool = False,
+) -> Iterator[tuple[Made | Batch, _Step]]:
+    check_settings(settings)
+    return Decoder(make, settings.id_prefix, keep_pages).decode(_items(_inputs(paths, settings), settings, linked))
+
+
+def _inputs(paths: Iterable[AnyPath], settings: ReadSettings) -> list[_Input]:
     found: list[_Input] = []
     for path in map(Path, paths):
         if path != STDIN and (archive := archive_of(path)):
             found.append(_Input(archive / LISTING, LISTING))
         elif path != STDIN and path.is_dir():
             found += (_Input(file, file.relative_to(path).as_posix(), True) for file in _walk(path))
+        elif path != STDIN and is_subset(path):
+            found.append(_Input(path, path.name, members=tuple(read_subset(path, settings))))
         elif path == STDIN or path.exists():
             found.append(_Input(path, path.name))
         else:
@@ -189,27 +235,51 @@ def _gathered(
     yield from release()
 
 
-def _items(inputs: list[_Input], settings: ReadSettings) -> Iterator[tuple[Item, _Step]]:
-    catalogues, given = Catalogues(settings.encoding), {each.path for each in inputs}
+def _items(inputs: list[_Input], settings: ReadSettings, linked: bool) -> Iterator[tuple[Item, _Step]]:
+    catalogues, given = cache(Catalogues), {each.path for each in inputs}
     folders: set[Path] = set()
+
+    def content(place: Place, in_folder: bool = False, wanted: Set[str] | None = None) -> Iterator[tuple[Item, int]]:
+        if _is_archive(place.path):
+            return ((batch, 0) for batch in read_archive(place.path.parent, linked=linked))
+        row = catalogues(place.settings.encoding).row(place.path, place.name)
+        source = Source(str(place.path), place.name, place.path, in_folder, row, wanted=wanted)
+        return _with_date_order(source, place.settings)
+
     for each in inputs:
-        piped, reported = is_pipe(each.path), 0
+        place = Place(each.path, each.name, settings)
         items: Iterable[tuple[Item, int]] = ()
-        if piped:
+        if is_pipe(each.path):
             yield _NOTHING, _Step(0, True)
-            items = _opened(Source(str(each.path), each.name, each.path, each.in_folder), settings)
-        elif each.path.name == LISTING and archives_in(each.path.parent):
-            items = ((batch, 0) for batch in read_archive(each.path.parent))
-        elif catalogues.is_table(each.path):
-            items = ((fault, 0) for fault in catalogues.faults(each.path))
+            piped = _opened(Source(str(each.path), each.name, each.path, each.in_folder), settings)
+            yield from ((item, _Step(size, True, place)) for item, size in _by_steps(piped, None))
+            continue
+        if each.members is not None:
+            for members in each.members:
+                found = content(members.place, wanted=members.lines.keys()) if members.place.path.exists() else ()
+                sifted = _by_steps(Sieve(members, settings.id_prefix).sift(found), members.place.path)
+                yield from ((item, _Step(size, False, members.place)) for item, size in sifted)
+        elif _is_archive(each.path):
+            items = content(place := replace(place, settings=replace(settings, id_prefix="")))
+        elif catalogues(settings.encoding).is_table(each.path):
+            items = ((fault, 0) for fault in catalogues(settings.encoding).faults(each.path))
         elif path := reading_path(each.path, given, folders):
-            source = Source(str(path), each.name, path, each.in_folder, catalogues.row(path, each.name))
-            items = _with_date_order(source, settings)
-        for item, position in items:
-            yield item, _Step(max(position - reported, 0), piped)
-            reported = max(position, reported)
-        if not piped:
-            yield _NOTHING, _Step(max(each.path.stat().st_size - reported, 0), False)
+            items = content(place := replace(place, path=path), each.in_folder)
+        yield from ((item, _Step(size, False, place)) for item, size in _by_steps(items, each.path))
+
+
+def _is_archive(path: Path) -> bool:
+    return path.name == LISTING and bool(archives_in(path.parent))
+
+
+def _by_steps(items: Iterable[tuple[Item, int]], file: Path | None) -> Iterator[tuple[Item, int]]:
+    """Each item with the bytes read for it, in place of its position; and then the rest of the file's bytes."""
+    reported = 0
+    for item, position in items:
+        yield item, max(position - reported, 0)
+        reported = max(position, reported)
+    if file and file.is_file():
+        yield _NOTHING, max(file.stat().st_size - reported, 0)
 
 
 def _with_date_order(source: Source, settings: ReadSettings) -> Iterator[tuple[Item, int]]:

@@ -1,7 +1,7 @@
 """Finds a list's words and phrases in texts."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -10,6 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from topicstream.errors import InputError
+from topicstream.text.characters import fold
+from topicstream.text.languages import function_words, language_codes
 from topicstream.text.scanner import Tokens, scan
 from topicstream.text.strings import KeyIndex, word_keys
 
@@ -17,8 +19,9 @@ MAX_KEYWORDS = 1_000_000
 MAX_PHRASE_WORDS = 30
 MAX_NUMBERS = 10_000
 
-# A bare number is no word. One that the list holds, as in "xbox 360", is given this letter, and so becomes one.
-_NUMBER_MARK = "ǂ"
+# A bare number is no word, and the name "T'an" reads as "an". Where the list holds such a thing, it is given this
+# letter in the list and in the texts alike, and so becomes a word of its own.
+_MARK = "ǂ"
 _NUMBER = re.compile(r"[0-9]+(?:\.[0-9]+)*")
 _BARE = re.compile(rf"(?<![\w.,#-]){_NUMBER.pattern}(?!\w)")
 
@@ -45,11 +48,11 @@ class Keywords:
     """
 
     def __init__(self, entries: Sequence[Entry]) -> None:
-        numbers = sorted({number for entry in entries for number in _BARE.findall(entry.text)})
-        if len(entries) > MAX_KEYWORDS or len(numbers) > MAX_NUMBERS:
+        literals = sorted({literal for entry in entries for literal in _literals(entry.text)})
+        if len(entries) > MAX_KEYWORDS or len(literals) > MAX_NUMBERS:
             raise InputError(f"a list holds at most {MAX_KEYWORDS:,} keywords and {MAX_NUMBERS:,} numbers; shorten it")
-        listed = "|".join(map(re.escape, numbers))
-        self._numbers = listed and rf"(^|[^\pL\pN.,#-])({listed})([^\pL\pN.,]|[.,]\PN|[.,]?$)"
+        self._literals = "|".join(re.escape(literal).replace("'", "['’]") for literal in literals)
+        self._has_numbers = any(map(_NUMBER.fullmatch, literals))
         tokens = self._scan(pa.array([entry.text for entry in entries], pa.string()))
         self._words = KeyIndex(word_keys(tokens.words))
         chosen = _distinct(entries, tokens)
@@ -79,7 +82,7 @@ class Keywords:
 
     def unseen_in_counts(self, lost: frozenset[str]) -> np.ndarray:
         """Which keywords a stream's word counts cannot show, if they also lack the words in `lost`."""
-        return np.array([" " in words or _NUMBER_MARK in words or words in lost for words in self.spellings])
+        return np.array([" " in words or _MARK in words or words in lost for words in self.spellings])
 
     def find(self, texts: pa.StringArray, *, pages: bool = False) -> Hits:
         """With `pages`, the texts are one, and a phrase may run on from each to the next."""
@@ -103,8 +106,8 @@ class Keywords:
             at, owners = at[going] + 1, owners[going]
             gaps = gaps[going] | (~tokens.follows[at]).astype(np.int64) << step
         totals = np.diff(tokens.offsets).astype(np.int64)
-        if self._numbers:
-            marked = pc.ends_with(tokens.words, _NUMBER_MARK).to_numpy(zero_copy_only=False)
+        if self._has_numbers:
+            marked = pc.match_substring_regex(tokens.words, f"[0-9]{_MARK}$").to_numpy(zero_copy_only=False)
             totals -= np.bincount(_owners(tokens, np.flatnonzero(marked[tokens.ids])), minlength=len(totals))
         return Hits(np.concatenate([each for each, _ in found]), np.concatenate([each for _, each in found]), totals)
 
@@ -114,14 +117,23 @@ class Keywords:
         return np.asarray(weighted / np.maximum(hits.words, 1))
 
     def _scan(self, texts: pa.StringArray) -> Tokens:
-        for _ in range(2 if self._numbers else 0):  # a match takes the space that the next number needs
-            texts = pc.replace_substring_regex(texts, self._numbers, rf"\1\2{_NUMBER_MARK}\3")
+        if self._literals:
+            pattern = rf"(?i)(^|[^\pL\pN.,#-])({self._literals})([^\pL\pN.,]|[.,]\PN|[.,]?$)"
+            for _ in range(1 + self._has_numbers):  # a match takes the space that the next number needs
+                texts = pc.replace_substring_regex(texts, pattern, rf"\1\2{_MARK}\3")
         return scan(texts)
 
 
 def passing(scores: np.ndarray, threshold: float | None) -> np.ndarray:
     """With no threshold, a text needs some keyword, or to be on the classifier's side."""
     return scores > 0 if threshold is None else scores >= threshold
+
+
+def _literals(text: str) -> Iterator[str]:
+    yield from _BARE.findall(text)
+    for word in re.findall(r"\w+'\w+", text.lower().replace("’", "'")):
+        if (folded := fold(word)) != word and any(folded in function_words(code) for code in language_codes()):
+            yield word
 
 
 def _owners(tokens: Tokens, places: np.ndarray) -> np.ndarray:

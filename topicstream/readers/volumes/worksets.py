@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -48,6 +48,13 @@ def entries(head: bytes, rest: Iterable[bytes]) -> Iterator[Entry]:
         for line, text in enumerate(chain.from_iterable(split_lines(chunks)), 1):
             if (entry := text.decode(errors="replace").strip()) and not entry.startswith("#"):
                 yield line, id_of_entry(entry), {}, None
+
+
+def among(listed: Iterable[Entry], ids: Set[str]) -> Iterator[Entry]:
+    """The entries that name these volumes. All of them if an id is not named, since any file may then hold it."""
+    everything = list(listed)
+    named = [entry for entry in everything if entry[1] in ids]
+    return iter(named if len({entry[1] for entry in named}) == len(ids) else everything)
 
 
 def locate(volume_id: str, folder: Path) -> Path | None:

@@ -1,0 +1,69 @@
+"""Narrows what a file holds to a workset's members, and reports those that are missing."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from functools import partial
+from itertools import islice
+
+import pyarrow as pa
+
+from topicstream.document import REJECTED, Batch, volume_ids
+from topicstream.errors import InputError
+from topicstream.readers.streams import BATCH_RECORDS
+from topicstream.readers.subsets import Members
+from topicstream.readers.volumes.volume import Item, Unread, Volume
+
+
+class Sieve:
+    """`added` is the prefix that the decoder will put before each volume's id."""
+
+    def __init__(self, members: Members, added: str) -> None:
+        self._members = members
+        self._prefix, self._added = members.place.settings.id_prefix, added
+        self._missing = dict(members.lines)
+        self._fault = ""
+
+    def sift(self, items: Iterable[tuple[Item, int]]) -> Iterator[tuple[Item, int]]:
+        yield from ((self._narrowed(item), position) for item, position in items)
+        # As a volume, so that it is answered only once those before it are decoded.
+        yield Unread(lambda: None, str(self._members.workset), otherwise=self._report), 0
+
+    def _narrowed(self, item: Item) -> Item:
+        if isinstance(item, Unread):
+            others = item.otherwise
+            return replace(
+                item,
+                load=partial(self._load, item.load),
+                otherwise=others and (lambda: map(self._narrowed, others())),
+            )
+        for row in item.rejected.to_pylist():  # a bad record that is no member is not this workset's concern
+            if row["id"] is None or row["id"] in self._missing:
+                self._fault = row["reason"]
+        ids = volume_ids(item.documents).to_pylist()
+        kept = list(map(self._members.lines.__contains__, ids))
+        for id in self._missing.keys() & ids:
+            del self._missing[id]
+        return Batch(item.documents.filter(pa.array(kept, pa.bool_())))
+
+    def _load(self, load: Callable[[], Volume | None]) -> Volume | None:
+        try:
+            volume = load()
+        except (InputError, OSError) as error:
+            self._fault = str(error)
+            return None
+        if volume is None or (id := self._prefix + volume.id) not in self._members.lines:
+            return None
+        self._missing.pop(id, None)
+        return replace(volume, id=id.removeprefix(self._added))
+
+    def _report(self) -> Iterator[Batch]:
+        path, origin = self._members.place.path, str(self._members.workset).encode(errors="replace").decode()
+        if not path.exists():
+            cause = f"{path} does not exist; if the files have moved, name their folder with --volumes"
+        else:
+            cause = f"it is no longer in {path}" + (f", where there is a fault: {self._fault}" if self._fault else "")
+        cause = cause.encode(errors="replace").decode()
+        missing = iter(self._missing.items())
+        while rows := list(islice(missing, BATCH_RECORDS)):
+            made = [(origin, line, id, f"the member {id:.200} is missing: {cause}", "") for id, line in rows]
+            yield Batch(rejected=pa.Table.from_struct_array(pa.array(made, pa.struct(REJECTED))))
