@@ -1,0 +1,149 @@
+"""Keeps the shards up with the stream.
+
+There is one way to make a shard: from the stream's live rows in a range of positions. That adds new documents, joins
+small shards, takes in new tags, and leaves nothing of a replaced or deleted document in any file.
+"""
+
+import secrets
+import shutil
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from threading import Event
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from topicstream.analysis.similar.live.postings import id_query
+from topicstream.analysis.similar.live.rows import COLUMNS, profile_rows
+from topicstream.analysis.similar.live.shard import write_shard
+from topicstream.analysis.similar.live.shelf import Entry, Listing, Shelf
+from topicstream.analysis.similar.profiles import stemming
+from topicstream.settings import ModelSettings
+from topicstream.store.changes import deletions_between, documents_between
+from topicstream.store.lease import StoppedError
+from topicstream.store.state import Head
+from topicstream.store.stream import Stream
+
+SHARD_CELLS = 2**22  # terms of documents. A larger shard would hold new documents up for longer when it is rebuilt
+FEWEST_TO_JOIN = 4
+_READ_ROWS = 4096
+_READ_DELETIONS = 20_000
+_TIDY_REST = 3  # times as long as the last rebuild took
+_BUSY_REST = 30  # times as long as the last piece of work took, while the stream is busy
+_BUSY_ROWS_A_SECOND = 5000
+_LOOK_SECONDS = 0.25
+
+
+class Builder:
+    """Only one may work on a folder at a time."""
+
+    def __init__(self, stream: Stream, shelf: Shelf, stop: Event) -> None:
+        self._stream, self._shelf, self._stop = stream, shelf, stop
+        self._tidy_at = 0.0
+        self._looked = time.monotonic(), stream.state.head().rows
+
+    def step(self) -> bool:
+        """Whether more is waiting."""
+        self._looked = time.monotonic(), (head := self._stream.refresh()).rows
+        listing = self._shelf.current()[0]
+        if listing.rows > head.rows or listing.deleted > head.deleted:  # the stream was restored from a backup
+            self._shelf.publish(listing := Listing(listing.stream))
+        if listing.deleted < head.deleted:
+            end = min(head.deleted, listing.deleted + _READ_DELETIONS) if listing.entries else head.deleted
+            ids = deletions_between(self._stream, listing.deleted, end) if listing.entries else []
+            self._shelf.publish(listing := replace(self._marked(listing, ids), deleted=end))
+        if listing.rows < head.rows:
+            entries, end, edited = self._build(listing.rows, head.rows, head)
+            listing = replace(self._marked(listing, edited), rows=end, entries=(*listing.entries, *entries))
+            self._shelf.publish(listing)
+        if time.monotonic() >= self._tidy_at and (run := next_rebuild(listing, head.retags_done)):
+            began = time.monotonic()
+            self._shelf.publish(listing := self._rebuilt(listing, run, head))
+            self._tidy_at = time.monotonic() + _TIDY_REST * (time.monotonic() - began)
+        listed = self._shelf.current()[1]
+        for folder in self._shelf.folder.glob("*/"):
+            if folder.name not in listed:
+                shutil.rmtree(folder)
+        return listing.rows < head.rows or listing.deleted < head.deleted
+
+    def _marked(self, listing: Listing, ids: list[str]) -> Listing:
+        if not ids:
+            return listing
+        query = id_query(pa.array(ids, pa.string()))
+        holding = [name for name, shard in self._shelf.current()[1].items() if shard.postings.has_any(query)]
+        return replace(listing, stale=tuple(dict.fromkeys([*listing.stale, *holding])))
+
+    def _rebuilt(self, listing: Listing, run: slice, head: Head) -> Listing:
+        entries, made = list(listing.entries), []
+        start, end = entries[run][0].start, entries[run][-1].end
+        while start < end:
+            built, start, _ = self._build(start, end, head)
+            made += built
+        entries[run] = made
+        names = {entry.name for entry in entries}
+        return replace(listing, entries=tuple(entries), stale=tuple(name for name in listing.stale if name in names))
+
+    def _build(self, start: int, end: int, head: Head) -> tuple[list[Entry], int, list[str]]:
+        """A shard from `start` on, unless no row is live; the position that it reached; and the edited ids."""
+        published = self._stream.models.last
+        language = stemming(published.model.settings.language if published else ModelSettings.language)
+        parts, edited, cells, reached = [], [], 0, start
+        while reached < end and cells < SHARD_CELLS:
+            first, reached = reached, min(reached + _READ_ROWS, end)
+            found = documents_between(self._stream, first, reached, [*COLUMNS, "earlier_hashes"])
+            if tables := [*found.posts, *found.volumes]:
+                rows = pa.concat_tables(tables, promote_options="permissive")
+                edited += rows["id"].filter(pc.greater(pc.list_value_length(rows["earlier_hashes"]), 0)).to_pylist()
+                parts.append(profile_rows(rows, language).table)
+                cells += len(parts[-1]) + len(pc.list_flatten(parts[-1]["terms"]))
+            self._give_way()
+        if not parts:
+            return [], reached, edited
+        name, profiles = secrets.token_hex(8), pa.concat_tables(parts)
+
+        def frequencies(terms: np.ndarray, at_hand: np.ndarray) -> tuple[np.ndarray, int]:
+            counts, documents = self._shelf.frequencies(terms)
+            return counts + at_hand, documents + len(profiles)
+
+        for _ in write_shard(self._shelf.folder / name, profiles, frequencies):
+            self._give_way()
+        return [Entry(name, start, reached, len(profiles), cells, head.retags_done)], reached, edited
+
+    def _give_way(self) -> None:
+        """Rests for as long as documents pour in, but not for ever: deletions must reach the files."""
+        worked = time.monotonic() - self._looked[0]
+        until = time.monotonic() + _BUSY_REST * worked
+        while not self._stop.is_set():
+            (then, rows), head = self._looked, self._stream.state.head()
+            self._looked = time.monotonic(), head.rows
+            seconds, arrived = max(self._looked[0] - then, _LOOK_SECONDS), head.rows - rows
+            if self._looked[0] >= until or not (head.backlog or arrived > _BUSY_ROWS_A_SECOND * seconds):
+                return
+            self._stop.wait(min(_LOOK_SECONDS, until - self._looked[0]))
+        raise StoppedError
+
+
+def next_rebuild(listing: Listing, retags: int) -> slice | None:
+    """Small shards are joined first, since that work ends, while deletions may never stop."""
+    if run := _joinable(listing.entries):
+        return run
+    places = {entry.name: at for at, entry in enumerate(listing.entries)}
+    waiting = [*listing.stale, *(entry.name for entry in listing.entries if entry.retags < retags)]
+    return slice(places[waiting[0]], places[waiting[0]] + 1) if waiting else None
+
+
+def _joinable(entries: Sequence[Entry]) -> slice | None:
+    """A run is joined only if the largest shard grows by half, so a document is rewritten a few times at most."""
+    for end in range(len(entries), 1, -1):
+        run, total, largest = None, 0, 0
+        for start in reversed(range(end)):
+            total, largest = total + entries[start].cells, max(largest, entries[start].cells)
+            if total >= SHARD_CELLS:
+                break
+            if 1.5 * largest <= total and (end - start >= FEWEST_TO_JOIN or 2 * total >= SHARD_CELLS):
+                run = slice(start, end)
+        if run:
+            return run
+    return None
