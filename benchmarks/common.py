@@ -9,6 +9,8 @@ import time
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+import orjson
+
 from tests.support.servers import KafkaBroker, RedisServer
 from tests.support.service import Server
 
@@ -22,6 +24,31 @@ def arguments(description):
 
 def read_lines(path):
     return (gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()).splitlines()
+
+
+def full_text(post):
+    return f"{post.get('title') or ''}\n\n{post.get('text') or ''}"
+
+
+def gensim_words(text):
+    from gensim.parsing.preprocessing import STOPWORDS
+    from gensim.utils import simple_preprocess
+
+    return [word for word in simple_preprocess(text) if word not in STOPWORDS]
+
+
+def repeat(lines, path, posts, *, first=0, more_text=None):
+    """Writes the corpus over and over as a stream of 100 posts a second, each with an id of its own."""
+    records = list(map(orjson.loads, lines))
+    with path.open("wb") as file:
+        for number in range(first, first + posts):
+            lap, at = divmod(number, len(records))
+            post = records[at] | {"id": f"repeat/{number}", "time": 1_600_000_000 + number // 100}
+            if "thread" in post:
+                post["thread"] = f"{lap}/{post['thread']}"
+            if more_text:
+                post["text"] = f"{post.get('text') or ''} {more_text()}"
+            file.write(orjson.dumps(post, option=orjson.OPT_APPEND_NEWLINE))
 
 
 def report(**figures):

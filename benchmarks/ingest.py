@@ -16,8 +16,6 @@ from threading import Event
 
 from gensim.corpora import Dictionary
 from gensim.models import LdaModel
-from gensim.parsing.preprocessing import STOPWORDS
-from gensim.utils import simple_preprocess
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition
 
 from benchmarks import common
@@ -30,8 +28,7 @@ GENSIM_BATCH = 2000
 
 
 def words(line):
-    post = json.loads(line)
-    return [word for word in simple_preprocess(f"{post.get('title', '')}\n{post['text']}") if word not in STOPWORDS]
+    return common.gensim_words(common.full_text(json.loads(line)))
 
 
 @contextmanager

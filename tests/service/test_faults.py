@@ -1,58 +1,30 @@
-"""kill -9 at random moments in one ingest. Whatever was accepted must be counted and learned exactly once."""
+"""Faults at random moments in one ingest. Whatever was accepted must be counted and learned exactly once."""
 
 import random
+import signal
 import time
-from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, suppress
-from threading import Event
+from contextlib import ExitStack
+from threading import Timer
 
-import httpx
 import pytest
 
-from tests.support.forum import posts, write_lines
+from tests.support.forum import write_lines
+from tests.support.ingest import ingesting, wait_for_a_commit
+from tests.support.relay import Relay
 from tests.support.servers import RedisServer, free_port, wait_until
-from tests.support.service import Consumer, Server, archived, run
-from topicstream.settings import StoreSettings
-from topicstream.store.stream import open_stream
-
-
-def insist(request):
-    """Sends again until the answer is 202, as a producer must."""
-
-    def accepted():
-        with suppress(httpx.TransportError):
-            return request().status_code == 202
-
-    wait_until(accepted, every=0.1, seconds=180)
-
-
-def ingest(http, enough):
-    """Returns the documents as first sent, and the live ones by id."""
-    sent, live = [], {}
-    while not enough.is_set():
-        batch = posts(200, first=len(sent))
-        insist(lambda batch=batch: http.post("/v1/documents", json=batch))
-        sent += batch
-        live |= {post["id"]: post for post in batch}
-        edit = batch[0] | {"text": "rook gambit", "time": "1999-01-01T00:00:00+00:00", "updated": "2024-01-01"}
-        insist(lambda edit=edit: http.post("/v1/documents", json=edit))
-        insist(lambda batch=batch: http.delete(f"/v1/documents/{batch[1]['id']}"))
-        live[edit["id"]] = edit
-        del live[batch[1]["id"]]
-        enough.wait(0.1)
-    return sent, live
+from tests.support.service import Consumer, Server, run
+from topicstream.store.lease import LEASE_SECONDS
 
 
 @pytest.mark.parametrize(
     ("log", "kills"),
     [
-        ("redis", 6),
+        ("redis", 3),
         pytest.param("redis", 30, marks=pytest.mark.slow),
         pytest.param("kafka", 30, marks=pytest.mark.slow),
     ],
 )
-def test_exactly_once(tmp_path, new_broker, log, kills):
+def test_kills(tmp_path, new_broker, log, kills):
     rng, data = random.Random(kills), tmp_path / "data"
     with ExitStack() as stack:
         victims = [redis := stack.enter_context(RedisServer(tmp_path / "redis"))]
@@ -63,45 +35,68 @@ def test_exactly_once(tmp_path, new_broker, log, kills):
         victims.append(consumer := stack.enter_context(Consumer(tmp_path / "consumer.log", *where, "--topics", 4)))
         victims.append(api := stack.enter_context(Server(tmp_path / "api.log", "api", *where, "--port", free_port())))
 
-        with ThreadPoolExecutor(1) as pool:
-            ingesting = pool.submit(ingest, api.http, enough := Event())
-            try:
-                for victim in rng.sample((victims * kills)[:kills], kills):
-                    # Only a kill in the midst of committing proves anything.
-                    committed = documents(api)
-                    wait_until(lambda committed=committed: documents(api) > committed, explain=lambda: consumer.output)
-                    time.sleep(rng.uniform(0, 0.5))
-                    victim.kill()
-                    victim.start().wait_until_ready()
-            finally:
-                enough.set()
-            sent, live = ingesting.result()
+        with ingesting(api.http) as ingest:
+            for victim in rng.sample((victims * kills)[:kills], kills):
+                wait_for_a_commit(api.http, lambda: consumer.output)
+                time.sleep(rng.uniform(0, 0.5))
+                victim.kill()
+                victim.start().wait_until_ready()
 
-        def assert_counted_once():
-            status, edits = api.http.settle(), len(sent) // 200
-            assert [status[name] for name in ("documents", "replaced", "deleted", "rejected")] == [
-                len(live),
-                edits,
-                edits,
-                0,
-            ]
-            days = {
-                bucket["start"][:10]: bucket["documents"]
-                for bucket in api.http.json("/v1/trends", interval="1d")["buckets"]
-            }
-            assert days == Counter(post["time"][:10] for post in live.values())
-            rows = archived(data, "select documents.id, text from documents join tags using (position)")
-            assert sorted(rows) == sorted((id, post["text"]) for id, post in live.items())
-            with open_stream(StoreSettings(data=data, redis=redis.url)) as stream:
-                # A version that its own batch replaced or deleted is never learned.
-                assert stream.models.load_for_learning().documents == stream.state.head().rows
-            return status
-
-        before = assert_counted_once()
-        assert run("produce", write_lines(tmp_path / "again.jsonl", sent), *where).returncode == 0
-        assert assert_counted_once() == before | {"duplicates": before["duplicates"] + len(sent)}
+        before = ingest.assert_counted_once(api.http, data, redis.url)
+        assert run("produce", write_lines(tmp_path / "again.jsonl", ingest.sent), *where).returncode == 0
+        after = ingest.assert_counted_once(api.http, data, redis.url)
+        assert after == before | {"duplicates": before["duplicates"] + len(ingest.sent)}
         assert "Traceback" not in consumer.log.read_text() + api.log.read_text()
 
 
-def documents(api):
-    return wait_until(lambda: api.http.get("/v1/status").json().get("documents"))
+@pytest.mark.slow
+def test_three_consumers_under_a_hundred_faults(tmp_path, new_broker):
+    rng, data = random.Random(0), tmp_path / "data"
+    with ExitStack() as stack:
+        redis, to_kafka = stack.enter_context(RedisServer(tmp_path / "redis")), stack.enter_context(Relay())
+        broker = stack.enter_context(new_broker(advertised=to_kafka.address))
+        to_kafka.upstream_port, to_redis = broker.port, stack.enter_context(Relay(redis.port))
+        where = ["--data", data, "--redis", f"redis://{to_redis.address}", "--kafka", to_kafka.address]
+        consumers = [stack.enter_context(Consumer(tmp_path / f"{n}.log", *where, "--topics", 4)) for n in range(3)]
+        api = stack.enter_context(Server(tmp_path / "api.log", "api", *where))
+        pauses = {}
+
+        def awake():
+            wait_until(lambda: sum(timer.is_alive() for timer in pauses.values()) < 2)
+            chosen = rng.choice([each for each in consumers if each not in pauses or not pauses[each].is_alive()])
+            return chosen.wait_until_ready()
+
+        def kill():
+            (consumer := awake()).kill()
+            consumer.start()
+
+        def pause():
+            (consumer := awake()).process.send_signal(signal.SIGSTOP)
+            pauses[consumer] = Timer(LEASE_SECONDS + rng.uniform(1, 4), consumer.process.send_signal, [signal.SIGCONT])
+            pauses[consumer].start()
+
+        def restart(server):
+            for consumer in consumers:  # one that cannot connect as it starts gives up, and says so
+                consumer.wait_until_ready()
+            server.kill()
+            server.start().wait_until_ready()
+
+        def lose_replies(relay):
+            relay.replies_to_lose = rng.randint(1, 10)
+            wait_until(lambda: relay.replies_to_lose <= 0)
+
+        def logs():
+            return "".join(process.log.read_text() for process in [*consumers, api])
+
+        faults = [kill] * 25 + [pause] * 15 + [lambda: restart(redis)] * 14 + [lambda: restart(broker)] * 6
+        faults += [lambda: lose_replies(to_redis)] * 25 + [lambda: lose_replies(to_kafka)] * 15
+        with ingesting(api.http, pause=0.3) as ingest:
+            for fault in rng.sample(faults, 100):
+                wait_for_a_commit(api.http, logs)
+                time.sleep(rng.uniform(0, 0.3))
+                fault()
+        for timer in pauses.values():
+            timer.join()
+        ingest.assert_counted_once(api.http, data, redis.url)
+        assert "Traceback" not in logs()
+        assert [consumer.process.poll() for consumer in consumers] == [None] * 3

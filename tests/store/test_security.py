@@ -1,5 +1,6 @@
 """Kafka with TLS and SASL, and Redis with TLS and a password."""
 
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
 
@@ -13,7 +14,7 @@ from tests.support.service import run
 from tests.support.streams import consuming, send
 from topicstream.errors import InputError, TopicstreamError
 from topicstream.settings import KafkaSecurity, StoreSettings
-from topicstream.store import connect, kafka_client
+from topicstream.store import connect
 from topicstream.store.stream import open_stream
 
 
@@ -58,14 +59,14 @@ def test_two_streams_share_secured_servers(secured, tmp_path):
         assert (settle_one().documents, settle_two().documents) == (30, 20)
 
 
-@pytest.mark.parametrize(
-    ("change", "cause"), [({"password": "wrong"}, "Authentication failed"), ({"ca_file": None}, "certificate verify")]
-)
-def test_a_refusal_by_kafka_names_its_cause(secured, monkeypatch, change, cause):
-    monkeypatch.setattr(kafka_client, "CONNECT_SECONDS", 2)
-    settings = replace(secured, kafka_security=replace(secured.kafka_security, **change))
-    with pytest.raises(TopicstreamError, match=cause), open_stream(settings):
-        pass
+def test_a_refusal_by_kafka_names_its_cause(secured, tmp_path):
+    security, file = secured.kafka_security, write_lines(tmp_path / "posts.jsonl", posts(1))
+    command = ["produce", file, "--kafka", secured.kafka, "--kafka-certificate", security.certificate_file]
+    command += ["--kafka-user", "ann", "--kafka-password", "wrong"]
+    with ThreadPoolExecutor() as pool:  # each waits for the broker to come round
+        trusting, wary = pool.map(lambda more: run(*command, *more), [["--kafka-ca", security.ca_file], []])
+    assert "Authentication failed" in trusting.stderr
+    assert "certificate verify" in wary.stderr
 
 
 @pytest.mark.parametrize(

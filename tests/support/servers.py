@@ -124,7 +124,7 @@ def kafka_jars():
 class KafkaBroker(Process):
     """One Apache Kafka node, which is its own controller."""
 
-    def __init__(self, folder, properties=None, *, long_lived=False, tls=None, user=None):
+    def __init__(self, folder, properties=None, *, long_lived=False, advertised=None, tls=None, user=None):
         """`tls` is the files of an authority and of a key with its certificate; `user` a name and a password."""
         folder.mkdir(parents=True, exist_ok=True)
         self.address, controller = f"127.0.0.1:{free_port()}", f"127.0.0.1:{free_port()}"
@@ -144,6 +144,8 @@ class KafkaBroker(Process):
             "broker.heartbeat.interval.ms": 500,
             "broker.session.timeout.ms": 2000,  # how long a killed broker must wait to register again
         }
+        if advertised:
+            properties["advertised.listeners"] = f"PLAINTEXT://{advertised}"
         accounts = []
         if tls:
             internal = f"127.0.0.1:{free_port()}"
@@ -160,6 +162,7 @@ class KafkaBroker(Process):
             }
             accounts = ["--add-scram", "SCRAM-SHA-512=[name={},password={}]".format(*user)]
         self.address = properties["listeners"].split(",")[0].partition("://")[2]
+        self.port = int(self.address.rpartition(":")[2])
         file = folder / "server.properties"
         file.write_text("".join(f"{name}={value}\n" for name, value in properties.items()))
         java = ["java", "-Xmx1g", *([] if long_lived else QUICK_START), "-cp", f"{kafka_jars()}/*"]

@@ -68,7 +68,7 @@ class Server(Process):
         assert "Traceback" not in self.output, self.output
 
     def is_ready(self):
-        if found := re.search(r"Serving on (\S+)\n", self.output):
+        if found := re.search(r'Serving on ([^\s"]+)["\n]', self.output):
             self.http.base_url = found[1]
         return found
 
