@@ -3,6 +3,8 @@ import io
 import json
 import zipfile
 from collections import Counter
+from itertools import product
+from urllib.parse import parse_qsl
 
 import pytest
 
@@ -147,3 +149,35 @@ def test_places_and_lineage_outlast_a_merger(http, ids):
     assert [event["kind"] for event in lineage["events"]] == ["born", "born", "merged"]
     sources = http.json(f"/v1/topics/{ids['brakes']}/sources", limit=2)["sources"]
     assert {each["source"] for each in sources} == {"brakes", "sailing"}
+
+
+ODD = [
+    "",
+    " ",
+    "0",
+    "1",
+    "-1",
+    "1e9",
+    "9" * 30,
+    "nan",
+    "é\0",
+    "a b",
+    "1d",
+    "999y",
+    "0001-01-01",
+    "9999-12-31T23:59:59Z",
+]
+ROUTES = ["galaxy", "corpus", "ranking?topic=0", "word-trends?word=rook", "search/topics?word=a", "trends", "anomalies"]
+ROUTES += ["trends/movers", "entities", "topics/0/words", "topics/0/sources"]
+NAMES = ["topic", "word", "from", "to", "source", "interval", "entity", "limit", "relevance", "cursor"]
+
+
+@pytest.mark.parametrize("route", ROUTES)
+def test_no_parameter_breaks_a_route(http, route):
+    path, _, needed = f"/v1/{route}".partition("?")
+    taken = {
+        each["name"] for each in http.json("/openapi.json")["paths"][path.replace("0", "{id}")]["get"]["parameters"]
+    }
+    for name, value in product(sorted(taken & set(NAMES)), ODD):
+        reply = http.get(path, params=dict(parse_qsl(needed)) | {name: value})
+        assert reply.status_code == 200 or 400 <= reply.json()["status"] < 500, (name, value)

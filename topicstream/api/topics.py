@@ -10,7 +10,8 @@ from topicstream.api import shapes
 from topicstream.api.context import Context, ids_of, reply
 from topicstream.errors import UnavailableError
 from topicstream.model.catalogue import Catalogue, Topic, lineage
-from topicstream.model.topic_model import MAX_TOP_WORDS, TopicModel
+from topicstream.model.named_topics import MAX_TOP_WORDS
+from topicstream.model.topic_model import TopicModel
 from topicstream.store.requests import Edit, ask_for_edit
 
 EDIT_SECONDS = 20

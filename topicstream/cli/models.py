@@ -1,5 +1,6 @@
 """Commands that judge a model or hand it to other tools."""
 
+import shlex
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -7,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 from typer import Argument, Option
 
-from topicstream.cli.options import AsJson, Paths, model_settings, read_settings, with_options
+from topicstream.cli.options import AsJson, Paths, StoredRedis, model_settings, read_settings, with_options
 from topicstream.cli.progress import RejectionReport, print_json, print_table, reading_progress
 from topicstream.errors import InputError
 from topicstream.settings import ModelSettings, ReadSettings
@@ -26,18 +27,21 @@ def evaluate(
     paths: Paths,
     reading: ReadSettings,
     settings: ModelSettings,
-    model: Annotated[Path | None, Option(help="Score this model, on files that it has not learned from.")] = None,
+    model: Annotated[
+        Path | None, Option(help="A model file or a data folder, to score on files that it has not learned from.")
+    ] = None,
     sweep: Annotated[
         str | None,
         Option(metavar="K,K,…", help="Without --model: the numbers of topics to try.", show_default=DEFAULT_SWEEP),
     ] = None,
+    redis: StoredRedis = None,
     as_json: AsJson = False,
 ) -> None:
     """Score a model and flag its junk topics or, with no model, recommend a number of topics."""
     from topicstream.files.outputs import was_made_from
     from topicstream.files.reading import Reading
+    from topicstream.files.stored import load_model
     from topicstream.jobs import evaluate as jobs
-    from topicstream.model.topic_model import TopicModel
 
     if model and sweep:
         raise InputError("--model scores a saved model and --sweep fits new ones; give one of them")
@@ -45,7 +49,7 @@ def evaluate(
     with reading_progress(paths) as advance:
         source = Reading(paths, reading, advance, RejectionReport())
         if model:
-            result = jobs.evaluate(TopicModel.load(model), source)
+            result = jobs.evaluate(load_model(model, redis), source)
         else:
             result = jobs.sweep(source, settings, _sizes(sweep or DEFAULT_SWEEP))
     if as_json:
@@ -62,7 +66,7 @@ def evaluate(
 @commands.command()
 @with_options(reading=read_settings)
 def export(
-    model: Annotated[Path, Option(help="A model file, as `fit` writes.", show_default=False)],
+    model: Annotated[Path, Option(help="A model file, as `fit` writes, or a data folder.", show_default=False)],
     form: Annotated[
         Literal["gensim", "pyldavis", "mallet", "csv", "parquet"], Option("--format", help="What to write.")
     ],
@@ -71,15 +75,16 @@ def export(
     paths: Annotated[
         list[Path] | None, Argument(help="Documents whose tags to export too.", show_default=False)
     ] = None,
+    redis: StoredRedis = None,
     as_json: AsJson = False,
 ) -> None:
     """Write a model for gensim, pyLDAvis or MALLET's users, or as CSV or Parquet tables."""
     from topicstream.files.outputs import manifest_path, writing
     from topicstream.files.reading import Reading
+    from topicstream.files.stored import load_model
     from topicstream.jobs import export as jobs
-    from topicstream.model.topic_model import TopicModel
 
-    loaded, paths = TopicModel.load(model), paths or []
+    loaded, paths = load_model(model, redis), paths or []
     recorded = {"reading": reading, "model": loaded.settings, "format": form, "topic_ids": loaded.topic_ids_.tolist()}
     with (
         writing(out / form, "export", [*paths, model], recorded, seed=loaded.settings.seed) as draft,
@@ -94,6 +99,35 @@ def export(
         print(*written, sep="\n")
     if paths:
         print(source, file=sys.stderr)
+
+
+@commands.command("import-mallet")
+@with_options(reading=read_settings)
+def import_mallet(
+    state: Annotated[Path, Argument(help="What MALLET's --output-state wrote.", show_default=False)],
+    out: Annotated[Path, Option(metavar="FOLDER", help="Where the model and the documents go.", show_default=False)],
+    reading: ReadSettings,
+    doc_topics: Annotated[
+        Path | None, Option(help="What MALLET's --output-doc-topics wrote, for the documents' names.")
+    ] = None,
+    metadata: Annotated[Path | None, Option(help="A table of the documents' titles, dates and other fields.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Turn MALLET's state file into a model and its documents, for `serve` to open."""
+    from topicstream.jobs.mallet import importing
+
+    with reading_progress([state]) as advance:
+        made = importing.import_mallet(
+            state, out=out, doc_topics=doc_topics, metadata=metadata, on_progress=advance, **vars(reading)
+        )
+    if as_json:
+        print_json(made)
+        return
+    described = f", {made.described:,} of them with metadata" if metadata else ""
+    print(f"{made.topics:,} topics, {made.words:,} words and {made.documents:,} documents{described}.")
+    print(f"{made.coverage:.1%} of MALLET's tokens count in tagging. To open it in the page:\n")
+    options = ["--model", made.model, "--data", str(out / "data"), "--frozen", "--read-only"]
+    print("   ", shlex.join(["topicstream", "serve", made.documents_file, *options]))
 
 
 def _sizes(listed: str) -> list[int]:

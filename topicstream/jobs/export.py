@@ -85,7 +85,8 @@ def _mallet(model: TopicModel, tables: Documents, folder: Path) -> None:
     words = {topic.id: [word.word.replace(" ", "_") for word in topic.words] for topic in model.topics(KEY_WORDS)}
     with (folder / "topic-keys.txt").open("w", encoding="utf-8", newline="") as file:
         for number, (topic, prior) in enumerate(zip(model.topic_ids_.tolist(), model.prior_.tolist(), strict=True)):
-            file.write(f"{number}\t{prior:.5f}\t{' '.join(words[topic])}\n")
+            alpha = np.format_float_positional(prior, 5, unique=False, trim="-")
+            file.write(f"{number}\t{alpha}\t{''.join(word + ' ' for word in words[topic])}\n")
     if tables is None:
         return
     with (folder / "doc-topics.txt").open("wb") as file:

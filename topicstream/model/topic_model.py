@@ -11,28 +11,25 @@ import pyarrow as pa
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from topicstream.errors import InputError, NotFoundError, UnavailableError
+from topicstream.errors import InputError
 from topicstream.model import model_file
-from topicstream.model.catalogue import Catalogue, Event, Topic
+from topicstream.model.catalogue import Catalogue
+from topicstream.model.given import GivenLearner, learner_from_arrays
 from topicstream.model.learner import Learner
 from topicstream.model.parameters import parse_seeds, whole
-from topicstream.model.tag_results import Result, add_explanations, tag_results
-from topicstream.model.tags import Tags, heaviest, make_tags
-from topicstream.model.top_words import Word, describe
-from topicstream.model.vocabulary import UNKNOWN, Floats, Vocabulary
+from topicstream.model.tagging import Tagging
+from topicstream.model.vocabulary import Floats, Vocabulary
 from topicstream.settings import ModelSettings
-from topicstream.text.counting import Texts, count_words, text_batches
+from topicstream.text.counting import Texts, text_batches
 from topicstream.text.counts import WordCounts
 from topicstream.text.languages import Language
 from topicstream.text.phrases import Phrases, PhraseSampler, find_phrases, sample
-from topicstream.text.strings import Flags, Ints, pack, unpack
+from topicstream.text.strings import pack, unpack
 
-BLOCK_CELLS = 2**22  # documents times topics inferred at a time
 FIT_SAMPLE_BYTES = 2**23
-MAX_TOP_WORDS = 1000
 
 
-class TopicModel:
+class TopicModel(Tagging):
     """Learns topics from texts and tags texts with them.
 
     >>> texts = ["brake pads and brake rotors", "the goalie saved the puck", "worn rotors", "a goalie lost the puck"]
@@ -72,6 +69,19 @@ class TopicModel:
         options = asdict(settings)
         return cls(options.pop("topics"), random_state=options.pop("seed"), **options)
 
+    @classmethod
+    def from_counts(cls, words: Sequence[str], counts: Floats, prior: Floats, documents: int) -> Self:
+        """Topics that another tool found, as counts of [distinct words, topics]. Their ids are their columns.
+
+        That tool chose the words, so none is a function word here. Two words with a space between are a phrase.
+        """
+        self = cls(len(prior), language="none", max_words=len(words) + ModelSettings.max_words)
+        self._phrases = Phrases(pa.array([word for word in words if word.count(" ") == 1], pa.string()))
+        self._vocabulary.pin(pa.array(words, pa.string()))
+        self._learner = GivenLearner.of(counts, prior, documents)
+        self._changed()
+        return self
+
     def _reset(self) -> None:
         settings, seeds = self.settings, [word for group in self._seeds for word in group]
         self._phrases = Phrases(pa.array(sorted({word for word in seeds if " " in word}), pa.string()))
@@ -93,8 +103,7 @@ class TopicModel:
         return self
 
     def fit_transform(self, texts: Texts, y: object = None) -> Floats:
-        matrix = self._fit(texts)
-        return _normalised(self._learner.transform(matrix))
+        return self._mixes(self._fit(texts))
 
     def _fit(self, texts: Texts) -> sp.csr_matrix:
         column = pa.chunked_array(list(text_batches(texts)), pa.string())
@@ -148,169 +157,6 @@ class TopicModel:
             self._changed(pa.concat_arrays([words_before, self._vocabulary.words[len(words_before) :]]))
         return self._vocabulary.matrix(counts, rows)
 
-    def _changed(self, words: pa.StringArray | None = None) -> None:
-        """Files the learner's events, whose rows are spelled by `words` if the vocabulary has moved on since."""
-        self._topics: dict[int, list[Topic]] = {}
-        self._labels: dict[int, str] | None = None
-        self._unlearned: Flags | None = None
-        for event in self._learner.take_events():
-            spelled = (self._vocabulary.words if words is None else words).take(np.array(event.rows, np.int64))
-            top = tuple(map(Word, spelled.to_pylist(), event.weights))
-            self._catalogue.record(
-                Event(len(self.events) + 1, event.documents, event.kind, event.topic, event.related, top)
-            )
-
-    def count(self, texts: Texts) -> WordCounts:
-        return count_words(texts, self._phrases)
-
-    def matrix(self, counts: WordCounts) -> sp.csr_matrix:
-        """The counts of the known words, with a column for each of `words_`."""
-        return self._vocabulary.matrix(counts, self._rows(counts))
-
-    def _rows(self, counts: WordCounts) -> Ints:
-        rows = self._vocabulary.rows(counts.words)
-        if not self._flushed:  # A word that is only in documents held back would be tagged by the prior alone.
-            if self._unlearned is None:
-                self._unlearned = np.asarray(~self._learner.word_topic.any(axis=1))
-            known = np.flatnonzero(rows >= 0)
-            rows[known[self._unlearned[rows[known]]]] = UNKNOWN
-        return rows
-
-    def transform(self, texts: Texts) -> Floats:
-        """Each text's weights over `topic_ids_`. They sum to 1, or are all 0 if no word of the text is known."""
-        if not self.ready:
-            raise UnavailableError("The model has learned nothing yet: call fit or partial_fit first.")
-        return _normalised(self._learner.transform(self.matrix(self.count(texts))))
-
-    def tag_counts(self, counts: WordCounts) -> Tags:
-        return self._tag(counts, self._rows(counts))
-
-    def _tag(self, counts: WordCounts, rows: Ints) -> Tags:
-        if not self.ready:
-            return make_tags([], [], counts, np.minimum(rows, UNKNOWN))
-        matrix, ids = self._vocabulary.matrix(counts, rows), self.topic_ids_
-        step = max(1, BLOCK_CELLS // len(ids))
-        blocks = [matrix] if len(counts) <= step else (matrix[at : at + step] for at in range(0, len(counts), step))
-        parts, scores = [], []
-        for expected, score in map(self._learner.transform_and_score, blocks):
-            parts.append(heaviest(expected, ids))
-            scores.append(score)
-        return make_tags(parts, scores, counts, rows)
-
-    def tag(self, texts: Texts, explain: bool = False) -> list[Result]:
-        """Each text's `topics` and `coverage`, or a `reason` for no topics. `explain` adds each topic's `words`."""
-        counts = self.count(texts)
-        rows = self._rows(counts)
-        results = tag_results(self._tag(counts, rows), self.labels, counts, rows)
-        if explain:
-            add_explanations(results, self._vocabulary.matrix(counts, rows), self._learner, self._vocabulary.words)
-        return results
-
-    def explain(self, counts: WordCounts, tags: Sequence[Mapping[str, Any]]) -> list[Result]:
-        """Tags that a document was given earlier, each with the `words` behind it. `counts` are its passages'."""
-        whole = sp.csr_matrix(np.ones((1, len(counts)), np.float32)) @ self.matrix(counts)
-        explained: list[Result] = [{**tag, "words": []} for tag in tags]
-        if whole.nnz:
-            live = [tag for tag in explained if tag["id"] not in self._catalogue.ended]
-            add_explanations([{"topics": live}], whole.sorted_indices(), self._learner, self._vocabulary.words)
-        return explained
-
-    def spell(self, columns: NDArray[np.intp]) -> list[str]:
-        """Some of `words_`."""
-        return list(self._vocabulary.words.take(columns).to_pylist())
-
-    @property
-    def documents(self) -> int:
-        return self._learner.documents
-
-    @property
-    def young(self) -> bool:
-        """Whether the topics are still settling."""
-        return self._learner.young
-
-    @property
-    def ready(self) -> bool:
-        """Whether there are topics to tag with."""
-        return self.documents > 0 and bool(self._learner.topic_totals.any())
-
-    @property
-    def topic_ids_(self) -> Ints:
-        """The live topics, in the order of `transform`'s columns and `components_`'s rows."""
-        return self._learner.topic_ids
-
-    @property
-    def components_(self) -> Floats:
-        """Expected counts, [live topics, words]."""
-        return self._learner.word_topic.T
-
-    @property
-    def prior_(self) -> Floats:
-        """The weight that each live topic has in a document before its words are read."""
-        return self._learner.prior
-
-    @property
-    def words_(self) -> list[str]:
-        return list(self._vocabulary.words.to_pylist())
-
-    def topics(self, words: int = 10) -> list[Topic]:
-        """The live topics, largest first."""
-        words = whole("The number of words", words, 0, MAX_TOP_WORDS)
-        if not self.ready:
-            return []
-        if (topics := self._topics.get(words)) is None:
-            totals = self._learner.topic_totals
-            descriptions = describe(self._learner.word_topic, totals, self._vocabulary, words)
-            shares = (totals / totals.sum()).tolist()
-            live = map(self._catalogue.live_topic, self.topic_ids_.tolist(), shares, descriptions)
-            topics = sorted(live, key=lambda topic: (-topic.share, topic.id))
-            self._topics = {words: topics}
-        return list(topics)
-
-    def topic(self, id: int, words: int = 10) -> Topic:
-        """The topic that the id stands for today: a merged id leads to its target, and a retired one stays readable."""
-        id, live = self.resolve(id), self.topics(words)
-        if id in self._catalogue.ended:
-            return self._catalogue.ended_topic(id, words)
-        return next(topic for topic in live if topic.id == id)
-
-    def resolve(self, id: int) -> int:
-        if id not in self._catalogue.ended and not (self.ready and id in self.topic_ids_.tolist()):
-            raise NotFoundError(f"There is no topic {id}: list the topics to see their ids.")
-        return self.redirects.get(id, int(id))
-
-    @property
-    def labels(self) -> dict[int, str]:
-        """The label of every id that there has been."""
-        if self._labels is None:
-            ended = [self._catalogue.ended_topic(id, 0) for id in self._catalogue.ended]
-            self._labels = {topic.id: topic.label for topic in [*ended, *self.topics()]}
-        return self._labels
-
-    @property
-    def redirects(self) -> dict[int, int]:
-        """Each merged id, and the id that it now stands for."""
-        return self._catalogue.redirects
-
-    @property
-    def events(self) -> list[Event]:
-        """Every birth, merger and retirement, oldest first."""
-        return self._catalogue.events
-
-    def set_label(self, id: int, label: str | None) -> None:
-        """Names the topic for good; None brings back its automatic label."""
-        self._catalogue.set_label(self.resolve(id), label)
-        self._changed()
-
-    def merge(self, id: int, into: int) -> None:
-        """Folds one live topic into another, to which its id then leads."""
-        source, target = self.resolve(id), self.resolve(into)
-        if source == target:
-            raise InputError(f"Topics {id} and {into} are already one topic: choose two different ones.")
-        for topic in {source, target} & self._catalogue.ended.keys():
-            raise InputError(f"Topic {topic} is retired: only live topics can be merged.")
-        self._learner.merge(source, target)
-        self._changed()
-
     def to_arrays(self) -> dict[str, NDArray[Any]]:
         """A copy of the whole state. Tagging needs none of the arrays whose names start with "learning/"."""
         learner = {_learner_name(name): array for name, array in self._learner.to_arrays().items()}
@@ -334,7 +180,7 @@ class TopicModel:
             self._flushed = bool(arrays["flushed"].item())
             self._vocabulary.restore(arrays)
             self._catalogue.restore(arrays)
-            self._learner = Learner.from_arrays(
+            self._learner = learner_from_arrays(
                 {name.replace("learner/", "", 1): array for name, array in arrays.items() if "learner/" in name}
             )
             if self._learner.words != len(self._vocabulary):
@@ -351,8 +197,3 @@ class TopicModel:
 
 def _learner_name(name: str) -> str:
     return name.replace("/", "/learner/", 1) if name.startswith("learning/") else f"learner/{name}"
-
-
-def _normalised(expected: Floats) -> Floats:
-    totals = expected.sum(axis=1, keepdims=True)
-    return np.asarray(expected / np.where(totals > 0, totals, 1))

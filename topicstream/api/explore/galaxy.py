@@ -13,7 +13,8 @@ from topicstream.api.scope import Counted
 from topicstream.api.topics import TopicId
 from topicstream.model.atlas import Atlas
 from topicstream.model.layout import lay_out
-from topicstream.model.topic_model import MAX_TOP_WORDS, TopicModel
+from topicstream.model.named_topics import MAX_TOP_WORDS
+from topicstream.model.topic_model import TopicModel
 from topicstream.store.movers import movers
 from topicstream.store.places import claim_places, read_places
 

@@ -1,0 +1,1 @@
+"""A model and its documents from MALLET's state file."""
