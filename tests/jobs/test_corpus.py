@@ -8,7 +8,7 @@ from topicstream.jobs import corpus
 def batches(table, size, seed=0):
     shuffle = corpus.Shuffle(seed)
     parts = (table.slice(start, size) for start in range(0, len(table), size))
-    return [[text.strip() for text in texts.to_pylist()] for texts in shuffle.texts(parts)], shuffle
+    return [[text.strip() for text in batch["text"].to_pylist()] for batch in shuffle.batches(parts)], shuffle
 
 
 @pytest.mark.parametrize("run_bytes", [2**30, 5000])

@@ -30,6 +30,12 @@ def test_what_is_past_the_sample_is_learned_once_in_any_order(planted, jsonl, sm
     np.testing.assert_array_equal(first.model.components_, second.model.components_)
 
 
+def test_a_corpus_of_many_samples_finds_the_topics_too(planted, jsonl, small_sample):
+    model = fit([jsonl(planted(4, 3000))]).model
+    assert sorted("".join({word.word[2] for word in topic.words}) for topic in model.topics(5)) == list("bcdf")
+    assert model.documents == 3000
+
+
 @pytest.mark.parametrize("calls", [1, 5])
 def test_on_progress_can_stop_reading_and_learning(planted, jsonl, small_sample, calls):
     seen = []

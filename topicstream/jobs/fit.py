@@ -3,15 +3,22 @@
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import pyarrow as pa
 
 from topicstream.files.pipeline import overlapped
-from topicstream.files.reading import Reading
-from topicstream.jobs.corpus import Shuffle, take_sample
+from topicstream.jobs.corpus import Shuffle, take_sample, texts_of
+from topicstream.jobs.json_lines import ParallelReading
+from topicstream.model.quick_start import QuickStart
 from topicstream.model.topic_model import TopicModel
 from topicstream.settings import ModelSettings, ReadSettings
+from topicstream.text.counting import SHARD_BYTES
+from topicstream.text.counts import WordCounts
+
+OUTWEIGHED = 0.1
+"""A sample that is less of the corpus than this gets no Gibbs finish: the rest would leave nothing of it."""
 
 
 @dataclass(frozen=True)
@@ -36,15 +43,24 @@ def fit_files(
     """
     learned = TopicModel.from_settings(model)
     advance = on_progress or (lambda _: None)
-    source, shuffle = Reading(paths, reading, advance, on_rejected), Shuffle(model.seed)
-    with closing(shuffle.texts(source)) as batches:
-        sample = take_sample(batches)
+    source, shuffle = ParallelReading(paths, reading, advance, on_rejected), Shuffle(model.seed)
+    with closing(shuffle.batches(source)) as batches:
+        sample, share = take_sample(batches)
         advance(0)
+        if share < OUTWEIGHED:
+            learned = QuickStart.from_settings(model)
         learned.fit(sample)
         del sample
         # Counting may run ahead since the phrases stay those of the sample: `learn` is given no texts.
-        for counts in overlapped(learned.count, batches):
+        for counts in overlapped(partial(_count_on_one_core, learned), batches):
             advance(0)
             learned.learn(counts)
     learned.flush()
     return Fitted(learned, shuffle.documents, source.documents - shuffle.documents, shuffle.conflicts, source.rejected)
+
+
+def _count_on_one_core(model: TopicModel, batch: pa.Table) -> WordCounts:
+    """Spread over the cores, it would hold up the learner's short steps, and then leave them idle between those."""
+    texts = texts_of(batch)
+    step = max(1, len(texts) * SHARD_BYTES * 7 // 8 // max(texts.total_values_length, 1))
+    return WordCounts.concat([model.count(texts[first : first + step]) for first in range(0, len(texts), step)])

@@ -26,12 +26,12 @@ def rough(topics: Topics, bags: Bags, rng: np.random.Generator) -> None:
     _merge_down(topics)
 
 
-def thorough(topics: Topics, bags: Bags, rng: np.random.Generator) -> None:
+def thorough(topics: Topics, bags: Bags, rng: np.random.Generator, *, polish: bool = True) -> None:
     """Several shuffled passes, then Gibbs sampling if the counts are whole numbers."""
     bags = bags.take(rng.permutation(len(bags)))
     _descend(topics, bags, rng, THOROUGH, PASSES, _LEAST_STEPS)
     _merge_down(topics)
-    if (bags.repeats == np.rint(bags.repeats)).all():
+    if polish and (bags.repeats == np.rint(bags.repeats)).all():
         _gibbs.polish(topics, bags, rng)
 
 

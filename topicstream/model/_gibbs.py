@@ -28,6 +28,7 @@ FIRST_WORD_PRIOR, WORD_PRIOR = 0.05, 0.01
 PRIOR_TOKENS = 2.5
 _ROUNDS = 32
 """The counts stand still while one of this many parts is sampled, so any number of threads gives the same draws."""
+_MOVES_AHEAD = 16
 
 Slots = NDArray[np.int16]
 
@@ -142,8 +143,17 @@ def _draw(
 
 @kernel
 def _move(counts: Floats, totals: NDArray[np.float64], words: Ints, slots: Slots, drawn: Slots) -> None:
+    width = counts.shape[1]
+    # Listed first and without a branch, so that their cells can be fetched ahead.
+    movers, count = np.zeros(len(words) + _MOVES_AHEAD + 1, np.intp), 0
     for i in range(len(words)):
-        if slots[i] < len(totals):
+        movers[count] = i
+        count += slots[i] != drawn[i]
+    for at in range(count):
+        i, coming = movers[at], movers[at + _MOVES_AHEAD]
+        prefetch(counts, words[coming] * width + slots[coming])
+        prefetch(counts, words[coming] * width + drawn[coming])
+        if slots[i] < width:
             counts[words[i], slots[i]] -= 1
             totals[slots[i]] -= 1
         counts[words[i], drawn[i]] += 1

@@ -92,8 +92,21 @@ class Topics:
         tokens, users = np.zeros((2, self.width), np.float32)
         for inference in inferences:
             tally(inference.mixes, tokens, users)
-        tokens *= paces
-        users *= paces
+        gains = self._make_room(tokens * paces, users * paces, recipe)
+        stored_gains = (gains * paces / self.scales).astype(np.float32)
+        for inference in inferences:
+            m_step(self.counts, inference.bags.words, inference.shares, stored_gains)
+        self.pin_seeds()
+
+    def absorb_sums(self, shares: Floats, users: Floats, recipe: Recipe) -> None:
+        """The M-step for shares that are summed by word already, [words, width]. It overwrites them."""
+        gains = self._make_room(shares.sum(0, dtype=float), users, recipe)
+        shares *= (gains / self.scales).astype(np.float32)
+        self.counts[: self.words] += shares
+        self.pin_seeds()
+
+    def _make_room(self, tokens: Floats | Doubles, users: Floats, recipe: Recipe) -> Doubles:
+        """Fades each topic by the tokens that it won, and gives the weight of one of those."""
         won = tokens + np.float64(_NOTHING)
         kept = ((self.ages + 1) / (self.ages + 1 + won)) ** recipe.haste
         gains = 1 + self.totals * (1 - kept) / won
@@ -101,10 +114,7 @@ class Topics:
         self.totals += gains * tokens
         self.users += gains * users
         self.ages += tokens
-        stored_gains = (gains * paces / self.scales).astype(np.float32)
-        for inference in inferences:
-            m_step(self.counts, inference.bags.words, inference.shares, stored_gains)
-        self.pin_seeds()
+        return np.asarray(gains)
 
     def step(self, bags: Bags, recipe: Recipe) -> None:
         self.absorb(self.infer(bags, recipe), recipe)

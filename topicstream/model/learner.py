@@ -1,6 +1,7 @@
 """Learns topics from a stream of word counts. docs/learner.md explains the method."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from topicstream.errors import InputError, NotFoundError
 from topicstream.kernels import on_every_core
-from topicstream.model import _fitting, _state
+from topicstream.model import _fitting, _state, _statistics
 from topicstream.model._bags import LONGEST, Bags, no_sightings, tame
 from topicstream.model._life_cycle import LifeCycle
 from topicstream.model._lineage import TopicEvent
@@ -39,6 +40,7 @@ class Learner:
         self.half_life, self.seed = half_life, seed
         self.documents = 0
         self.young = True
+        self.polish = True  # whether `fit` ends with Gibbs sampling, which is most of its time
         self._topics = Topics(topics, words)
         self._life = LifeCycle(self._topics.width)
         self._sightings = no_sightings()
@@ -141,7 +143,24 @@ class Learner:
         self.young = bags.tokens < WARM_UP_TOKENS and (len(bags) < self.half_life or not bags.tokens)
         self._sample = bags if self.young else Bags.join([])
         if bags.tokens:
-            self._refit(bags, _fitting.thorough)
+            self._refit(bags, partial(_fitting.thorough, polish=self.polish))
+
+    def statistics(self, matrices: Iterable[sp.csr_matrix]) -> _statistics.Sums:
+        """The E-step alone, for another machine's `absorb`. The statistics of different documents add up."""
+        return _statistics.gather(self._topics, (Bags.of(counts, self.words) for counts in matrices))
+
+    def absorb(self, statistics: Floats) -> None:
+        """The M-step alone, on summed `statistics`, which it overwrites. Call `settle` after the last one."""
+        statistics /= _statistics.UNIT
+        rows = statistics.reshape(self.words + 1, self._topics.width)
+        self._topics.absorb_sums(rows[:-1], rows[-1], STEADY)
+
+    def settle(self, documents: int, kept: float) -> None:
+        """Counts the documents that were absorbed, and fades all counts. This ends youth, as they are in no sample."""
+        self.documents = self._life.lineage.documents = self.documents + documents
+        self._topics.fade(kept)
+        self._life.lineage.name(self._topics, {})
+        self.young, self._sample = False, Bags.join([])
 
     def transform(self, counts: sp.csr_matrix) -> Floats:
         """[documents, topics]: how many of each document's tokens each topic is expected to have."""
