@@ -123,7 +123,7 @@ class Follower:
                     if not mark.fits(file):  # it was rotated just now
                         return
                     yield from self._added(path, file, form, status.st_size, at_rest)
-            if not form and at_rest:
+            if not form and at_rest and status.st_size:
                 if page_folder_id(path.as_posix()) and not self._is_at_rest(path.parent.stat()):
                     return  # more pages may come
                 yield from wholes.read(path, mark.name)

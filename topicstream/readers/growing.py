@@ -52,7 +52,7 @@ def growing(head: bytes, name: str, origin: str, settings: ReadSettings) -> Grow
     if ENVELOPE.match(text):
         return Growing(read_mbox, _whole_messages)
     first, ended, _ = text.partition(b"\n")
-    is_lines = path.suffix in ("", ".json") and ended and _is_object(first)
+    is_lines = path.suffix not in (".txt", ".text", ".md") and ended and _is_object(first)
     if (path.suffix in (".jsonl", ".ndjson") and not text.startswith(b"[")) or (
         is_lines and not is_features(text) and not is_workset(text, expected=False)
     ):

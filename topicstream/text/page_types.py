@@ -49,7 +49,7 @@ def name_pages(tokens: Bags, starts: Bags, ends: Bags, lines: NDArray[Any]) -> l
     # Scholarly prose cites much, so figures make a list only if they are very many, amid names, or in short lines.
     is_list = (numeric > 0.3) | ((numeric > 0.15) & ((capitals > 0.45) | (per_line < 6)))
     is_list |= (numeric > 0.07) & (ending_in_numbers > 0.4)
-    cites_pages = is_list & (_count(tokens, _PAGE_NUMBER) > 0.6 * numbers) & (numeric < 0.65)
+    cites_pages = is_list & (_count(tokens, _PAGE_NUMBER) > 0.6 * numbers) & (numeric < 0.8)
     lists_chapters = (capitals > 0.45) & (_count(tokens, _CHAPTER) >= 5)
     headed = _count(tokens, _CONTENTS) > 0
     # Quick dialogue has short lines that open with capitals too, but nearly each of them ends a sentence.

@@ -13,7 +13,7 @@ LEAST_SHARE = 0.15  # of all tokens; in prose, a language's own function words a
 _LANGUAGES = """
     af afr afrikaans, ar ara arabic, be bel belarusian, bg bul bulgarian, bn ben bengali, bo tib bod tibetan,
     ca cat catalan, cs cze ces czech, cy wel cym welsh, da dan danish, de ger deu german, el gre ell grc greek,
-    en eng english, eo epo esperanto, es spa spanish, et est estonian, eu baq eus basque, fa per fas persian,
+    en eng enm english, eo epo esperanto, es spa spanish, et est estonian, eu baq eus basque, fa per fas persian,
     fi fin finnish, fr fre fra frm french, ga gle irish, gu guj gujarati, he heb hebrew, hi hin hindi,
     hr hrv scr croatian, hu hun hungarian, hy arm hye armenian, id ind indonesian, is ice isl icelandic,
     it ita italian, ja jpn japanese, ka geo kat georgian, kn kan kannada, ko kor korean, la lat latin,
