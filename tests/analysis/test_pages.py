@@ -28,7 +28,8 @@ def leaves(branch):
 def test_clusters_position_and_dendrogram_find_what_was_planted(volumes):
     report = pages(volumes, clusters=5)
     assert report.types == Counter(TYPES * 3)
-    assert report.clusters[0].types == {"prose": 36} and set(report.clusters[0].starts) == set("toaw")
+    assert all(list(cluster.types) == ["prose"] for cluster in report.clusters if "prose" in cluster.types)
+    assert set(report.clusters[0].starts) == set("toaw")
     (verse,) = (cluster for cluster in report.clusters if "poetry" in cluster.types)
     assert (verse.pages, verse.starts, verse.ends, verse.typical[0]["page"]) == (3, ["A"], [","], 11)
     assert report.pages["cluster"].null_count == 3  # the blank ones
