@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from topicstream.files.pipeline import overlapped
 from topicstream.jobs.corpus import Shuffle, take_sample, texts_of
@@ -62,5 +63,5 @@ def fit_files(
 def _count_on_one_core(model: TopicModel, batch: pa.Table) -> WordCounts:
     """Spread over the cores, it would hold up the learner's short steps, and then leave them idle between those."""
     texts = texts_of(batch)
-    step = max(1, len(texts) * SHARD_BYTES * 7 // 8 // max(texts.total_values_length, 1))
+    step = max(1, len(texts) * SHARD_BYTES * 7 // 8 // pc.sum(pc.binary_length(texts)).as_py())
     return WordCounts.concat([model.count(texts[first : first + step]) for first in range(0, len(texts), step)])
