@@ -20,7 +20,7 @@ class Sieve:
     def __init__(self, members: Members, added: str) -> None:
         self._members = members
         self._prefix, self._added = members.place.settings.id_prefix, added
-        self._missing = dict(members.lines)
+        self._found: dict[str, int] = {}
         self._fault = ""
 
     def sift(self, items: Iterable[tuple[Item, int]]) -> Iterator[tuple[Item, int]]:
@@ -37,13 +37,17 @@ class Sieve:
                 otherwise=others and (lambda: map(self._narrowed, others())),
             )
         for row in item.rejected.to_pylist():  # a bad record that is no member is not this workset's concern
-            if row["id"] is None or row["id"] in self._missing:
+            if row["id"] is None or row["id"] in self._members.lines:
                 self._fault = row["reason"]
         ids = volume_ids(item.documents).to_pylist()
-        kept = list(map(self._members.lines.__contains__, ids))
-        for id in self._missing.keys() & ids:
-            del self._missing[id]
-        return Batch(item.documents.filter(pa.array(kept, pa.bool_())))
+        listed = item.documents.filter(pa.array(map(self._members.lines.__contains__, ids), pa.bool_(), size=len(ids)))
+        new = list(map(self._is_new, listed["id"].to_pylist(), listed["content_hash"].to_pylist()))
+        return Batch(listed if all(new) else listed.filter(new))
+
+    def _is_new(self, id: str, content_hash: int) -> bool:
+        """A file may repeat a member, as mailboxes do."""
+        last, self._found[id] = self._found.get(id), content_hash
+        return last != content_hash
 
     def _load(self, load: Callable[[], Volume | None]) -> Volume | None:
         try:
@@ -53,7 +57,7 @@ class Sieve:
             return None
         if volume is None or (id := self._prefix + volume.id) not in self._members.lines:
             return None
-        self._missing.pop(id, None)
+        self._found[id] = 0
         return replace(volume, id=id.removeprefix(self._added))
 
     def _report(self) -> Iterator[Batch]:
@@ -63,7 +67,7 @@ class Sieve:
         else:
             cause = f"it is no longer in {path}" + (f", where there is a fault: {self._fault}" if self._fault else "")
         cause = cause.encode(errors="replace").decode()
-        missing = iter(self._missing.items())
+        missing = ((id, line) for id, line in self._members.lines.items() if id not in self._found)
         while rows := list(islice(missing, BATCH_RECORDS)):
             made = [(origin, line, id, f"the member {id:.200} is missing: {cause}", "") for id, line in rows]
             yield Batch(rejected=pa.Table.from_struct_array(pa.array(made, pa.struct(REJECTED))))

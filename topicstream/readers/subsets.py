@@ -29,8 +29,8 @@ MARK = b"# topicstream workset "
 _FILE = b"# file "
 _RECORDED = ("fields", "id_prefix", "encoding", "date_order", "volumes")
 # An id that would not come back from a line as it is, or that a spreadsheet would run, is written as a JSON string.
-_FORMULA = re.compile(r"(?:^|(?<=[,;]))[-=+@－＝＋＠]")
-_UNUSUAL = re.compile(rf'^[\s#"]|\s$|[\x00-\x1f\x7f\x85\u2028\u2029]|{_FORMULA.pattern}')
+_SIGN = re.compile("[-=+@－＝＋＠]")
+_UNUSUAL = re.compile(rf'^[\s#"]|\s$|[\x00-\x1f\x7f\x85\u2028\u2029]|(?:^|[,;])[\s"]*{_SIGN.pattern}')
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,4 +143,4 @@ def _line(mark: bytes, entry: dict[str, Any]) -> bytes:
 
 
 def _quoted(id: str) -> str:
-    return '"' + _FORMULA.sub(lambda sign: f"\\u{ord(sign[0]):04x}", json.dumps(id)[1:-1]) + '"'
+    return _SIGN.sub(lambda sign: f"\\u{ord(sign[0]):04x}", json.dumps(id))

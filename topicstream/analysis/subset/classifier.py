@@ -15,6 +15,7 @@ from topicstream.text.strings import KeyIndex, word_keys
 FORMAT = 1
 FORMAT_NAME = "topicstream_classifier_format"
 MAX_FILE_BYTES = 256 * 2**20
+USUAL_WORDS = 1000  # belongs to the format
 
 
 @dataclass(frozen=True)
@@ -31,10 +32,9 @@ class Classifier:
         columns = self._index.find(word_keys(counts.words)).take(counts.indices)
         known = np.flatnonzero(columns >= 0)
         rows, columns = np.repeat(np.arange(len(counts)), np.diff(counts.offsets))[known], columns[known]
-        values = damped(counts.counts[known]) * self.rarities[columns]
-        lengths = np.sqrt(np.bincount(rows, values * values, len(counts)))
+        values = features(rows, counts.counts[known], self.rarities[columns])
         sums = np.bincount(rows, values * self.weights[columns], len(counts))
-        return np.asarray(sums / np.where(lengths > 0, lengths, np.nan) + self.bias)
+        return np.where(np.bincount(rows, minlength=len(counts)), sums + self.bias, np.nan)
 
     @cached_property
     def _index(self) -> KeyIndex:
@@ -64,9 +64,15 @@ class Classifier:
             raise FormatError(f"the classifier {path} is damaged ({error!s:.100}); train it again") from None
 
 
-def damped(counts: np.ndarray) -> np.ndarray:
-    """A word's tenth use in a text says less than its first."""
-    return np.asarray(1 + np.log(counts, dtype=np.float64))
+def features(rows: np.ndarray, counts: np.ndarray, rarities: np.ndarray) -> np.ndarray:
+    """TF-IDF of the cells of a count matrix, with each row of length 1.
+
+    A word's tenth use says less than its first. A long text is first scaled down to a passage, since the logarithm of
+    a whole book's counts would leave little but which words occur in it at all.
+    """
+    scales = USUAL_WORDS / np.maximum(np.bincount(rows, counts), USUAL_WORDS)
+    values = np.log1p(counts * scales[rows]) * rarities
+    return np.asarray(values / np.sqrt(np.bincount(rows, values * values))[rows])
 
 
 def is_classifier(path: Path) -> bool:

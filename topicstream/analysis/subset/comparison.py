@@ -1,8 +1,10 @@
 """`compare`: what two subsets share, and the words and topics that tell them apart."""
 
+from collections import deque
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -88,8 +90,7 @@ def compare(
     sources = [Reading(as_paths(side), ReadSettings(**reading), on_progress, on_rejected) for side in (first, second)]
     totals = _Totals(tagger)
     for side, source in enumerate(sources):
-        for _ in overlapped(lambda part, side=side: totals.add(side, part), read_parts(source, passages=True)):  # type: ignore[misc]
-            pass
+        deque(overlapped(partial(totals.add, side), read_parts(source, passages=True)), 0)
     words = pa.concat_arrays(totals.words)
     is_content, sizes = content.content_words(words, word_keys(words)), [len(seen) for seen in totals.seen]
     one, two = (

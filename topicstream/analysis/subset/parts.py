@@ -1,6 +1,6 @@
 """A corpus as it streams past: some whole documents at a time, and where each of them lies."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -68,7 +68,7 @@ class Part:
         return WordCounts(counts.words, summed.indptr, summed.indices, summed.data)
 
 
-def read_parts(source: Reading, *, passages: bool, linked: bool = False) -> Iterator[Part]:
+def read_parts(source: Reading, *, passages: bool, linked: bool = False) -> Generator[Part, None, None]:
     """It counts and reports as iterating over `source` does. Without `passages`, a volume is not cut into them."""
     held: list[Part] = []
     rows = size = 0

@@ -3,7 +3,7 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
@@ -113,8 +113,8 @@ class _Run:
             passages=isinstance(self.scorer, Classifier) or bool(request.topic or request.entities),
             linked=bool(request.entity and not request.entities),
         )
-        for judged in overlapped(Judge(self._conditions, self.scorer, request.threshold), parts):
-            if judged:
+        with closing(parts):  # after a refusal, the collector would close it in one of the reader's own threads
+            for judged in filter(None, overlapped(Judge(self._conditions, self.scorer, request.threshold), parts)):
                 self.membership.add(judged)
                 if self._blaming:
                     self._blaming.add(judged)

@@ -10,10 +10,9 @@ import scipy.sparse as sp
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import StratifiedKFold
 from sklearn.naive_bayes import MultinomialNB
-from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
 
-from topicstream.analysis.subset.classifier import Classifier, damped
+from topicstream.analysis.subset.classifier import Classifier, features
 from topicstream.analysis.subset.examples import Examples
 from topicstream.analysis.subset.results import Training
 from topicstream.errors import InputError
@@ -43,20 +42,18 @@ def train(examples: Examples, label: str | None, method: str, seed: int) -> tupl
             f"{positive.sum():,} of the examples have the label {label!r} and {(~positive).sum():,} have another; "
             "label at least two of each, and twenty if you can"
         )
-    values = sp.csr_matrix(
-        (damped(examples.counts.data), examples.counts.indices, examples.counts.indptr), examples.counts.shape
-    )
+    counts = examples.counts
     guessed, folds = np.zeros(len(positive), np.bool_), min(FOLDS, fewest)
     for seen, unseen in StratifiedKFold(folds, shuffle=True, random_state=seed).split(positive, positive):
-        fit = _fit(values[seen], positive[seen], method, seed)
-        features = _features(values[unseen], fit.columns, fit.rarities)
-        guessed[unseen] = (features @ fit.weights + fit.bias > 0) & (np.diff(features.indptr) > 0)
-    fit = _fit(values, positive, method, seed)
+        fit = _fit(counts[seen], positive[seen], method, seed)
+        matrix = _features(counts[unseen], fit.columns, fit.rarities)
+        guessed[unseen] = (matrix @ fit.weights + fit.bias > 0) & (np.diff(matrix.indptr) > 0)
+    fit = _fit(counts, positive, method, seed)
     classifier = Classifier(label, method, examples.words.take(fit.columns), fit.rarities, fit.weights, fit.bias)
 
     # A word tells as much as it adds to the gap between the two sides' mean scores.
     sides = np.where(positive, 1 / positive.sum(), -1 / (~positive).sum())
-    gaps = _features(values, fit.columns, fit.rarities).T @ sides
+    gaps = _features(counts, fit.columns, fit.rarities).T @ sides
     telling = np.maximum(gaps * fit.weights, 0) * np.sign(fit.weights)
 
     def most(amounts: np.ndarray) -> list[str]:
@@ -87,26 +84,25 @@ def _wanted(labels: Counter[str], label: str | None) -> str:
     return choices[0]
 
 
-def _fit(values: sp.csr_matrix, positive: np.ndarray, method: str, seed: int) -> _Fit:
-    texts = np.bincount(values.indices, minlength=values.shape[1])
+def _fit(counts: sp.csr_matrix, positive: np.ndarray, method: str, seed: int) -> _Fit:
+    texts = np.bincount(counts.indices, minlength=counts.shape[1])
     columns = np.flatnonzero(texts)
     if not len(columns):
         raise InputError("the examples hold no word but function words; label longer texts")
     if len(columns) > MAX_WORDS:
         columns = np.sort(np.argsort(-texts, kind="stable")[:MAX_WORDS])
     rarities = 1 + np.log((1 + len(positive)) / (1 + texts[columns]))
-    features = _features(values, columns, rarities)
+    matrix = _features(counts, columns, rarities)
     if method == "svm":
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # the folds say how good it is
-            svm = LinearSVC(class_weight="balanced", dual=True, tol=0.01, random_state=seed).fit(features, positive)
+            svm = LinearSVC(class_weight="balanced", dual=True, tol=0.01, random_state=seed).fit(matrix, positive)
         return _Fit(columns, rarities, np.ascontiguousarray(svm.coef_[0]), float(svm.intercept_[0]))
-    bayes = MultinomialNB(alpha=SMOOTHING * features.data.mean()).fit(features, positive)
-    return _Fit(
-        columns, rarities, np.diff(bayes.feature_log_prob_, axis=0)[0], float(np.diff(bayes.class_log_prior_)[0])
-    )
+    bayes = MultinomialNB(alpha=SMOOTHING * matrix.data.mean(), fit_prior=False).fit(matrix, positive)
+    return _Fit(columns, rarities, np.diff(bayes.feature_log_prob_, axis=0)[0], 0.0)
 
 
-def _features(values: sp.csr_matrix, columns: np.ndarray, rarities: np.ndarray) -> sp.csr_matrix:
-    features = values[:, columns]
-    features.data *= rarities[features.indices]
-    return normalize(features, copy=False)
+def _features(counts: sp.csr_matrix, columns: np.ndarray, rarities: np.ndarray) -> sp.csr_matrix:
+    matrix = counts[:, columns] if len(columns) < counts.shape[1] else counts
+    rows = np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
+    values = features(rows, matrix.data, rarities[matrix.indices])
+    return sp.csr_matrix((values, matrix.indices, matrix.indptr), matrix.shape)
