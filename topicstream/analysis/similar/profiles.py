@@ -26,7 +26,7 @@ from topicstream.text.languages import Language
 from topicstream.text.strings import word_keys
 
 FORM_BITS = 2**18 - 1
-OPENINGS = (120, 480)  # in characters: about a title or first sentence, and a first paragraph
+OPENINGS = (120, 360, 1080)  # in characters: a text says what it is about early on
 OPENING_BITS = 2  # a tally is a term's count, shifted by these, plus the number of openings that it is in
 
 

@@ -12,7 +12,7 @@ from topicstream.analysis.similar.question import Weighting
 
 SATURATION = 0.3  # however often a word is repeated, it gains no more than this
 OPENING_GAIN = 0.4
-LONE_TERM = 0.3  # a term of one document matches nothing, and is often a slip or a name
+LONE_TERM = 0.2  # a term of one document matches nothing, and is often a slip or a name
 SHORT = 12  # stems: a cosine with fewer rests on a word or two
 
 # From some terms, and in how many of the documents at hand each is: in how many of all, and the number of all.

@@ -21,6 +21,7 @@ from topicstream.analysis.similar.vectors import WordVectors, discounts, row_nor
 from topicstream.text.strings import word_keys
 
 _QUERY_STEMS = np.array([1, 2, 4, 7, 12])  # a document has a scale for queries of about each size
+_GREATEST_NORM = 1000  # about that of a long book; a one-word post has about 10
 _ADDED_AT_ONCE = 2048
 
 
@@ -50,8 +51,9 @@ def write_postings(folder: Path, profiles: pa.Table, vectors: WordVectors) -> It
         "time": profiles["time"].cast(pa.int64()),
     }
     for stems in _QUERY_STEMS:
-        # Tantivy multiplies by log2(2 + the stored value).
-        columns[f"scale{stems}"] = 2 ** (discounts(profiles, stems) / np.maximum(unemphasised, 0.1, dtype=float)) - 2
+        # Tantivy multiplies by log2(2 + the stored value), which must be from 0 to the greatest 32-bit float.
+        scales = _GREATEST_NORM * discounts(profiles, stems) / np.maximum(unemphasised, 1, dtype=float)
+        columns[f"scale{stems}"] = 2 ** np.clip(scales, 1, 127) - 2
     folder.mkdir()
     writer = tantivy.Index(_SCHEMA, str(folder)).writer(num_threads=1)
     for batch in pa.table(columns).to_batches(_ADDED_AT_ONCE):
