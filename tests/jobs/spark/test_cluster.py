@@ -21,9 +21,10 @@ from topicstream.jobs.spark.session import failures_explained, spark_session
 from topicstream.jobs.spark.source import Source
 from topicstream.jobs.spark.tag import tag_on_spark
 from topicstream.jobs.tag import write_tags
+from topicstream.model import learner
 from topicstream.settings import ModelSettings, ReadSettings
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:PySpark does not yet fully support pandas")]
 READING, SETTINGS = ReadSettings(fields={"text": "post.words"}), ModelSettings(topics=4)
 
 
@@ -64,6 +65,7 @@ def fitted(spark, folder):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(corpus, "SAMPLE_DOCUMENTS", 650)
         patch.setattr(corpus, "BATCH_DOCUMENTS", 50)
+        patch.setattr(learner, "WARM_UP_TOKENS", 1000)  # as a full sample does, this one ends youth
         alone = fit_files([folder], READING, SETTINGS, on_rejected=here.append)
         source = Source(spark, [f"file://{folder}"], READING)
         return fit_on_spark(source, SETTINGS, folder.parent / "model", there.append), there, alone, here

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import sys
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
@@ -19,6 +20,7 @@ _SETTINGS = {
     "spark.executorEnv.OPENBLAS_NUM_THREADS": "1",
     "spark.sql.execution.arrow.maxBytesPerBatch": "16m",
     "spark.sql.parquet.mergeSchema": "true",  # or a column that the first file lacks would be lost
+    "spark.sql.parquet.outputTimestampType": "TIMESTAMP_MICROS",  # the default, INT96, has no time zone
     # Either would drop documents in silence.
     "spark.sql.files.ignoreCorruptFiles": "false",
     "spark.sql.files.ignoreMissingFiles": "false",
@@ -39,6 +41,7 @@ def spark_session(master: str) -> Iterator[Session]:
         raise InputError("--spark needs Java 17 or later. Install it, and put it on PATH or name it in JAVA_HOME.")
     from pyspark.sql import SparkSession
 
+    warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")  # only Arrow is used
     builder = SparkSession.builder.master(master).appName("topicstream").config(map=_SETTINGS)
     if master.startswith("local"):
         os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
