@@ -65,7 +65,7 @@ def parse_conditions(conditions: Sequence[str]) -> dict[str, list[str]]:
     """
     where: dict[str, list[str]] = {}
     for condition in conditions:
-        name, _, value = (part.strip() for part in condition.partition("="))
+        name, _, value = (part.strip() for part in condition.encode(errors="replace").decode().partition("="))
         if not (name and value):
             raise InputError(f"The condition {condition!r:.100} is not NAME=VALUE, as in author=Diderot.")
         where.setdefault(name, []).append(value)

@@ -15,6 +15,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from topicstream.analysis.similar.live.pace import Pace
 from topicstream.analysis.similar.live.postings import id_query
 from topicstream.analysis.similar.live.rows import COLUMNS, profile_rows
 from topicstream.analysis.similar.live.shard import write_shard
@@ -22,7 +23,6 @@ from topicstream.analysis.similar.live.shelf import Entry, Listing, Shelf
 from topicstream.analysis.similar.profiles import stemming
 from topicstream.settings import ModelSettings
 from topicstream.store.changes import deletions_between, documents_between
-from topicstream.store.lease import StoppedError
 from topicstream.store.state import Head
 from topicstream.store.stream import Stream
 
@@ -31,23 +31,19 @@ FEWEST_TO_JOIN = 4
 _READ_ROWS = 4096
 _READ_DELETIONS = 20_000
 _TIDY_REST = 3  # times as long as the last rebuild took
-_BUSY_REST = 30  # times as long as the last piece of work took, while the stream is busy
-_BUSY_ROWS_A_SECOND = 5000
-_LOOK_SECONDS = 0.25
 
 
 class Builder:
     """Only one may work on a folder at a time."""
 
     def __init__(self, stream: Stream, shelf: Shelf, stop: Event) -> None:
-        self._stream, self._shelf, self._stop = stream, shelf, stop
+        self._stream, self._shelf, self._pace = stream, shelf, Pace(stream.state, stop)
         self._tidy_at = 0.0
-        self._looked = time.monotonic(), stream.state.head().rows
 
     def step(self) -> bool:
         """Whether more is waiting."""
-        self._looked = time.monotonic(), (head := self._stream.refresh()).rows
-        listing = self._shelf.current()[0]
+        self._pace.begin()
+        head, listing = self._stream.refresh(), self._shelf.current()[0]
         if listing.rows > head.rows or listing.deleted > head.deleted:  # the stream was restored from a backup
             self._shelf.publish(listing := Listing(listing.stream))
         if listing.deleted < head.deleted:
@@ -59,9 +55,9 @@ class Builder:
             listing = replace(self._marked(listing, edited), rows=end, entries=(*listing.entries, *entries))
             self._shelf.publish(listing)
         if time.monotonic() >= self._tidy_at and (run := next_rebuild(listing, head.retags_done)):
-            began = time.monotonic()
+            began = time.thread_time()
             self._shelf.publish(listing := self._rebuilt(listing, run, head))
-            self._tidy_at = time.monotonic() + _TIDY_REST * (time.monotonic() - began)
+            self._tidy_at = time.monotonic() + _TIDY_REST * (time.thread_time() - began)
         listed = self._shelf.current()[1]
         for folder in self._shelf.folder.glob("*/"):
             if folder.name not in listed:
@@ -98,7 +94,7 @@ class Builder:
                 edited += rows["id"].filter(pc.greater(pc.list_value_length(rows["earlier_hashes"]), 0)).to_pylist()
                 parts.append(profile_rows(rows, language).table)
                 cells += len(parts[-1]) + len(pc.list_flatten(parts[-1]["terms"]))
-            self._give_way()
+            self._pace.give_way()
         if not parts:
             return [], reached, edited
         name, profiles = secrets.token_hex(8), pa.concat_tables(parts)
@@ -108,21 +104,8 @@ class Builder:
             return counts + at_hand, documents + len(profiles)
 
         for _ in write_shard(self._shelf.folder / name, profiles, frequencies):
-            self._give_way()
+            self._pace.give_way()
         return [Entry(name, start, reached, len(profiles), cells, head.retags_done)], reached, edited
-
-    def _give_way(self) -> None:
-        """Rests for as long as documents pour in, but not for ever: deletions must reach the files."""
-        worked = time.monotonic() - self._looked[0]
-        until = time.monotonic() + _BUSY_REST * worked
-        while not self._stop.is_set():
-            (then, rows), head = self._looked, self._stream.state.head()
-            self._looked = time.monotonic(), head.rows
-            seconds, arrived = max(self._looked[0] - then, _LOOK_SECONDS), head.rows - rows
-            if self._looked[0] >= until or not (head.backlog or arrived > _BUSY_ROWS_A_SECOND * seconds):
-                return
-            self._stop.wait(min(_LOOK_SECONDS, until - self._looked[0]))
-        raise StoppedError
 
 
 def next_rebuild(listing: Listing, retags: int) -> slice | None:

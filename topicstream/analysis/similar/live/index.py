@@ -1,5 +1,6 @@
 """Similar documents on a live stream. It costs nothing until it is first asked."""
 
+import atexit
 import logging
 import time
 from dataclasses import dataclass
@@ -48,6 +49,7 @@ class LiveIndex:
         self._problem: Exception | None = None
         self.thread = Thread(target=self._follow, name="similar", daemon=True)
         self.thread.start()
+        atexit.register(self.thread.join, 3)  # a thread that is cut off inside Arrow can abort the process
 
     def like_document(self, id: str, question: Question, model: TopicModel, other: str | None = None) -> Answer:
         return self._answer(self._stored(id, model), question, model, other)

@@ -10,6 +10,7 @@ from topicstream.analysis.similar.live.shard import Shard, highest
 from topicstream.analysis.similar.profiles import Profiles
 from topicstream.analysis.similar.question import Question
 from topicstream.analysis.similar.vectors import Frequencies, WordVectors, topic_vectors
+from topicstream.kernels import on_every_core
 from topicstream.model.topic_model import TopicModel
 
 # What one query may cost. Its weightiest terms come first.
@@ -27,10 +28,10 @@ def candidates(
     if question.by == "topics":
         mix = topic_vectors(query.table, model.redirects).toarray()[0]
         mix[list(model.redirects)] = mix[list(model.redirects.values())]
-        found = [shard.best_mixes(mix, stems, question.filters, most) for shard in shards]
+        found = on_every_core(lambda shard: shard.best_mixes(mix, stems, question.filters, most), shards)
     else:
         asked = weighted_query(*weightiest_terms(query, question, frequencies), question.filters)
-        found = [shard.postings.best(asked, stems, most) for shard in shards]
+        found = on_every_core(lambda shard: shard.postings.best(asked, stems, most), shards)
     if not found:
         return query.table[:0]
     rows, estimates = map(np.concatenate, zip(*found, strict=True))
