@@ -110,7 +110,7 @@ def compare(
     """Show what two subsets share, and the words and topics that tell them apart."""
     from topicstream.analysis.subset import comparison
 
-    options = vars(reading) | {"model": model, "limit": limit, "language": language, "redis": redis}
+    options: dict[str, Any] = vars(reading) | {"model": model, "limit": limit, "language": language, "redis": redis}
     with reading_progress([first, second]) as advance:
         result = comparison.compare(first, second, on_progress=advance, on_rejected=RejectionReport(), **options)
     if as_json:

@@ -23,6 +23,7 @@ from topicstream.readers.times import AMBIGUOUS, OTHER_ORDER
 from topicstream.readers.volumes.catalogues import Catalogues
 from topicstream.readers.volumes.companions import reading_path
 from topicstream.readers.volumes.decoding import Decoder, Made
+from topicstream.readers.volumes.page_types import keeping
 from topicstream.readers.volumes.volume import Item, PageFilter, Volume
 from topicstream.settings import LISTING, ReadSettings
 
@@ -134,7 +135,7 @@ def read(
 ) -> Iterator[dict[str, Any]]:
     """Yields the documents of files or folders, as `topicstream inspect` prints them.
 
-    The options are `fields`, `id_prefix`, `encoding`, `date_order` and `volumes`. Each bad record is a
+    The options are `fields`, `id_prefix`, `encoding`, `date_order`, `volumes` and `page_types`. Each bad record is a
     RejectedRecordWarning, or goes to `on_rejected` with its `origin`, `line`, `id`, `reason` and `record`.
     """
     batches = read_batches([path] if isinstance(path, str | os.PathLike) else path, ReadSettings(**options))
@@ -164,7 +165,8 @@ def _decoded(
     linked: bool = False,
 ) -> Iterator[tuple[Made | Batch, _Step]]:
     check_settings(settings)
-    return Decoder(make, settings.id_prefix, keep_pages).decode(_items(_inputs(paths, settings), settings, linked))
+    decoder = Decoder(make, settings.id_prefix, keep_pages or keeping(settings.page_types))
+    return decoder.decode(_items(_inputs(paths, settings), settings, linked))
 
 
 def _inputs(paths: Iterable[AnyPath], settings: ReadSettings) -> list[_Input]:

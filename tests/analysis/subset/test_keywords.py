@@ -69,7 +69,7 @@ def test_counts_equal_a_plain_search(phrases, words):
         "\ufeffMy list;\r\n\r\nWEIGHT;Term\r\n2;truth\r\n;\r\n0,5;free will\r\n1;kant\r\n",
         "Word\tWeight\tComment\ntruth\t2\tsure\nfree will\t.5\t\nkant\t1\ta name\n",
         '# my list\ntruth, 2\n"free will", 0.5\nkant\n',
-        "truth;2\nfree will;0,5\nkant;1",
+        "truth;2\nfree will;0,5\nkant;1\nTotal;3,5",
     ],
 )
 def test_a_list_as_people_save_it(tmp_path, content):
@@ -94,7 +94,9 @@ def test_a_plain_list_keeps_what_could_be_a_header(tmp_path):
     [
         ("\n", "lists no keyword"),
         ("keyword,weight\ntruth,high\n", "list.csv:2: the weight 'high' is not a number"),
-        ("truth;1,500\n", "could be 1500 or 1.500"),
+        ("truth;1,500\n", "could be 1500 or 1.5000"),
+        ("truth;0,5\nkant;1.500\n", "could be 1500 or 1.5000"),
+        ("truth 2\nkant 1\n", "put a comma before a weight"),
         ("Kant,1\nkant's,2\n", "has another weight"),
         ("keyword,score\ntruth,2\n", "call it weight"),
         ("truth, beauty, justice\n", "several keywords"),

@@ -4,7 +4,7 @@ import operator
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import date
 from functools import lru_cache
 from typing import Any
@@ -52,14 +52,15 @@ class Where:
     """One field's conditions. Of those with = or ~ one must hold, and so must all the others."""
 
     field: Field
-    tests: list[tuple[str, str]] = field(default_factory=list)
+    tests: list[tuple[str, str]]
 
     def __call__(self, part: Part) -> np.ndarray:
         passes = lru_cache(None)(self._passes)
         return np.fromiter(map(passes, map(tuple, self.field.values(part.documents))), np.bool_, len(part))
 
     def _passes(self, values: tuple[str, ...]) -> bool:
-        choices, musts = [], []
+        choices: list[bool] = []
+        musts: list[bool] = []
         for sign, wanted in self.tests:
             holds = any(_holds(value, sign.lstrip("!"), wanted) for value in values) if wanted else not values
             (choices if sign in "=~" else musts).append(holds != sign.startswith("!"))
@@ -73,7 +74,7 @@ def parse_conditions(conditions: Sequence[str]) -> list[Where]:
             raise InputError(f"--where {condition} is not a field, one of = != ~ !~ < <= > >=, and a value")
         if (usual := meaning(name)) and usual[0] in ("time", "text", "word_counts", "updated"):
             raise InputError(f"--where cannot test {name}; use --since and --before for dates, and --keywords for text")
-        where = by_field.setdefault(plain_name(name), Where(Field(name)))
+        where = by_field.setdefault(plain_name(name), Where(Field(name), []))
         where.tests.append((parsed[2].replace("==", "="), parsed[3].strip().casefold()))
     return list(by_field.values())
 

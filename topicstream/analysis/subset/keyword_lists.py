@@ -13,7 +13,7 @@ from topicstream.readers.tables import Header
 _KEYWORD_COLUMNS = ("keyword", "keywords", "term", "terms", "word", "words", "phrase", "phrases")
 _WEIGHT_COLUMNS = ("weight", "weights")
 _NUMBER = r"[-+−]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?"
-_THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2},\d{3}")
+_THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
 _UNWEIGHTED = (Header(0, "\t", ["keyword"], False), 0, None)
 
 
@@ -21,25 +21,32 @@ def read_keywords(path: Path, encoding: str = "utf-8") -> Keywords:
     sheet = Sheet.read(path, encoding)
     sheet = Sheet(path, [b"" if line.lstrip().startswith(b"# ") else line for line in sheet.lines])
     entries = list(_entries(sheet))
+    if len(entries) > 2 and _is_total(entries[-1], entries[:-1]):
+        entries.pop()
     if not entries:
         raise InputError(f"{path} lists no keyword; write one on each line")
     return Keywords(entries)
 
 
+def _is_total(last: Entry, others: list[Entry]) -> bool:
+    return last.text.lower() in ("total", "sum") and math.isclose(last.weight, sum(each.weight for each in others))
+
+
 def _entries(sheet: Sheet) -> Iterator[Entry]:
     header, keywords, weights = _layout(sheet)
-    for line, cells in sheet.rows(header):
-        written = cells[weights] if weights is not None else ""
-        if not written and not cells[keywords].strip(",;|"):
+    rows = [(line, cells[keywords], "" if weights is None else cells[weights]) for line, cells in sheet.rows(header)]
+    has_commas = any("," in written for _, _, written in rows)
+    for line, keyword, written in rows:
+        if not written and not keyword.strip(",;|"):
             continue
         number = written.replace("−", "-").replace(",", ".")
         weight = float(number) if re.fullmatch(_NUMBER, written) else math.nan if written else 1.0
-        if _THOUSANDS.fullmatch(written):
-            choices = f"{written.replace(',', '')} or {number}"
+        if has_commas and _THOUSANDS.fullmatch(written):
+            choices = f"{number.replace('.', '')} or {number}0"
             raise sheet.problem(line, f"the weight {written} could be {choices}; write it as one of those")
         if not math.isfinite(weight):
             raise sheet.problem(line, f"the weight {written!r:.40} is not a number such as 2, 0.5 or -1")
-        yield Entry(cells[keywords], weight, f"{sheet.path}:{line}")
+        yield Entry(keyword, weight, f"{sheet.path}:{line}")
 
 
 def _layout(sheet: Sheet) -> tuple[Header, int, int | None]:
@@ -59,6 +66,11 @@ def _layout(sheet: Sheet) -> tuple[Header, int, int | None]:
     for number, line in enumerate(sheet.lines, 1):
         if len(re.findall(rb"[,;] *[^,;\s]", line)) > 1 and not line.startswith(b'"'):
             raise sheet.problem(number, "the line seems to hold several keywords; write one on each line, or quote it")
+    filled = [line.decode().rsplit(maxsplit=1) for line in sheet.lines if line.decode().strip()]
+    if len(filled) > 1 and all(len(words) == 2 and re.fullmatch(_NUMBER, words[1]) for words in filled):
+        raise sheet.problem(
+            1, "each line ends in a number; put a comma before a weight, or else add the header keyword"
+        )
     return _UNWEIGHTED
 
 

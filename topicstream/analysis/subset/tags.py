@@ -85,7 +85,7 @@ class Entities:
             listed = read_entities(table.read_bytes(), str(table), source.settings.encoding)
             matcher = EntityMatcher(listed, request.language)
             return cls({matcher.resolve(name).lower(): name for name in names}, matcher)
-        ids = {}
+        ids: dict[str, str] = {}
         for archive in archives_behind(source.paths):
             with stream_at(archive, redis) as stream:
                 known = stream.entities.current(stream.state.head()).matcher
