@@ -16,6 +16,14 @@ export const viewSignal = () => visit.signal;
 
 export const whileShown = (name, listener) => on(name, listener, visit.signal);
 
+/** For a view that waits on a shared answer, and must not go on if the user has left meanwhile. */
+export async function unlessLeft(answer) {
+  const { signal } = visit;
+  const value = await answer;
+  signal.throwIfAborted();
+  return value;
+}
+
 export function leaveView() {
   visit.abort();
   visit = new AbortController();

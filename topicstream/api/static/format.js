@@ -1,6 +1,6 @@
 // Numbers and times as the page writes them. Times are in UTC, as the service's buckets are.
 
-import { DAY, lengthOf } from "./intervals.js";
+import { DAY, lengthOf, nameOf } from "./intervals.js";
 
 const numbers = (options) => new Intl.NumberFormat("en", options).format;
 const rough = numbers({ maximumSignificantDigits: 3 });
@@ -9,6 +9,7 @@ export const whole = numbers({ maximumFractionDigits: 0 });
 export const amount = (value) => (Math.abs(value) < 100 ? rough(value) : whole(value));
 export const compact = numbers({ notation: "compact", maximumSignificantDigits: 3 });
 export const percent = numbers({ style: "percent", maximumSignificantDigits: 2 });
+export const evenPercent = numbers({ style: "percent", minimumSignificantDigits: 2, maximumSignificantDigits: 2 });
 export const decimal = (value) => value.toFixed(2);
 
 const signed = numbers({ signDisplay: "exceptZero", maximumSignificantDigits: 2 });
@@ -41,6 +42,9 @@ export function bucketName(time, interval) {
   const date = `${day} ${month} ${year}`;
   return lengthOf(interval) >= DAY ? date : `${date}, ${interval.endsWith("s") ? second : minute}`;
 }
+
+export const spanName = (start, interval) =>
+  `${/^1[a-z]/.test(interval) && interval !== "1w" ? "" : `The ${nameOf(interval)} from `}${bucketName(start, interval)}`;
 
 /** A book of 1850 is stored as the first instant of that year, and should not read as New Year's Day. */
 export function moment(time) {

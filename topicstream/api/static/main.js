@@ -64,7 +64,7 @@ async function show(view = wantedView()) {
   if (signal.aborted) return;
   fill(main, content).removeAttribute("aria-busy");
   document.title = `${main.querySelector("h1").textContent} · topicstream`;
-  main.querySelector("[autofocus]")?.focus();
+  main.querySelector("[data-focus]")?.focus();
 }
 
 function navigate() {

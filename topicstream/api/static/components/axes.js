@@ -6,18 +6,20 @@ import { after, DAY, floor, lengthOf } from "../intervals.js";
 const STEPS =
   "1s 5s 15s 30s 1m 5m 15m 1h 3h 6h 12h 1d 2d 1w 2w 1mo 3mo 6mo 1y 2y 5y 10y 20y 50y 100y 200y 500y 2000y".split(" ");
 
-/** From 0 to at least `most`. */
-export function valueTicks(most) {
+/** From 0 to at least `most`, in at most `room` steps. */
+export function valueTicks(most, room) {
   if (!(most > 0)) return [0, 1];
-  const power = 10 ** Math.floor(Math.log10(most / 4));
-  const step = power * [1, 2, 5, 10].find((factor) => factor * power >= most / 4.5);
+  const power = 10 ** Math.floor(Math.log10(most / room));
+  const step = power * [1, 2, 5, 10].find((factor) => factor * power >= most / room);
   return Array.from({ length: Math.ceil(most / step) + 1 }, (_, at) => at * step);
 }
 
-/** At most `room` ticks, none finer than the interval. */
-export function timeTicks(first, last, room, interval) {
-  const least = Math.max((last - first) / room, lengthOf(interval));
-  const step = STEPS.find((each) => lengthOf(each) >= least) ?? STEPS.at(-1);
+/** As many ticks as `width` pixels have room for, but none finer than the interval. */
+export function timeTicks(first, last, width, interval) {
+  const room = (step) => (step.endsWith("y") ? 48 : 76);
+  const fits = (step) =>
+    (width * lengthOf(step)) / (last - first) >= room(step) && lengthOf(step) >= lengthOf(interval);
+  const step = STEPS.find(fits) ?? STEPS.at(-1);
   const ticks = [];
   for (let time = floor(first, step); time < last; time = after(time, step)) {
     if (time >= first) ticks.push({ time, name: tickName(time, step, !ticks.length) });

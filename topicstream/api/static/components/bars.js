@@ -2,10 +2,10 @@
 
 import { href } from "../address.js";
 import { h, largest } from "../dom.js";
-import { percent } from "../format.js";
+import { evenPercent } from "../format.js";
 
 /** An item has a `name` and a `value`, and may have a `link`, a `detail` and a `tone`. */
-export function bars(items, format) {
+export function bars(items, format = evenPercent) {
   const most = largest(items.map(({ value }) => Math.abs(value))) || 1;
   const row = ({ name, value, link, detail, tone }) =>
     h(
@@ -19,7 +19,7 @@ export function bars(items, format) {
   return h("ol", { class: "bars" }, items.map(row));
 }
 
-export const topicBars = (topics, key, format = percent, extras = () => ({})) =>
+export const topicBars = (topics, key, format = evenPercent, extras = () => ({})) =>
   bars(
     topics.map((topic, at) => ({
       name: topic.label,
@@ -34,6 +34,6 @@ export const wordsOf = (topic) => (topic.words ?? []).map(({ word }) => word);
 
 /** A panel's content for a text's tags, each with the words behind it. */
 export const explainedTags = (topics) => ({
-  body: topicBars(topics, "weight", percent, (topic) => ({ detail: wordsOf(topic).join(" · ") || null })),
+  body: topicBars(topics, "weight", evenPercent, (topic) => ({ detail: wordsOf(topic).join(" · ") || null })),
   rows: topics.map((topic) => ({ topic: topic.id, label: topic.label, weight: topic.weight, words: wordsOf(topic) })),
 });

@@ -5,7 +5,7 @@ import { percent, points } from "../format.js";
 import { layOut, LINE_HEIGHT } from "./galaxy-layout.js";
 
 const DIRECTIONS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
-const AROUND_FRAME = 190; // the height of the page's header and the galaxy's own
+const AROUND_FRAME = 166; // the height of the page's header and the galaxy's own
 
 /**
  * `show(topics, look)` draws them. `look(topic)` gives its `link`, its `tone` and that tone's `strength` from 0 to 1,

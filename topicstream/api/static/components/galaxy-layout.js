@@ -4,7 +4,7 @@ import { clamp, sum } from "../dom.js";
 import { areaOf, pack } from "./packing.js";
 
 export const LINE_HEIGHT = 1.12;
-const BUBBLE_COVER = 0.3; // of the frame
+const BUBBLE_COVER = 0.36; // of the frame
 const MOST_COVER = 0.62; // by bubbles and labels: any denser, and they are pushed far from their places
 const LABEL_EMS = 8;
 
@@ -25,7 +25,16 @@ export function layOut(topics, frameWidth, frameHeight) {
       const lines = linesOf(topic.label, room > 7000 || radius > 2.6 * smallest ? 3 : 2);
       const [across, down] = [Math.max(...lines.map(ems)), lines.length * LINE_HEIGHT];
       const size = clamp(Math.floor((1.7 * radius) / Math.hypot(across, down)), smallest, smallest + 5);
-      return { topic, x: topic.x, y: topic.y, radius, lines, size, width: across * size, height: down * size };
+      return {
+        topic,
+        x: spread(topic.x),
+        y: spread(topic.y),
+        radius,
+        lines,
+        size,
+        width: across * size,
+        height: down * size,
+      };
     });
   const needed = sum(bubbles.map(areaOf)) / MOST_COVER;
   for (let growth = Math.max(1, needed / (frameWidth * frameHeight)); ; growth *= 1.15) {
@@ -36,6 +45,9 @@ export function layOut(topics, frameWidth, frameHeight) {
     if (!crowded) return { width, height, bubbles: bubbles.map((bubble, at) => ({ ...bubble, ...places[at] })) };
   }
 }
+
+/** The service fills a disc, most thickly at its centre. This opens the centre, and reaches into the corners. */
+const spread = (place) => 0.45 * place + 0.55 * (0.5 - Math.cos(Math.PI * place) / 2);
 
 /** An automatic label has a term on each line. A person's is wrapped. */
 function linesOf(label, most) {

@@ -6,6 +6,7 @@ const GAP = 3;
 const GROWING_ROUNDS = 60;
 const MOST_ROUNDS = 600;
 const PULL = 0.05;
+const GOLDEN_ANGLE = 2.4;
 
 /**
  * A body is a circle of `radius` with a label of `width` by `height` on its centre, and wants to be at `x`, `y`, each
@@ -14,7 +15,9 @@ const PULL = 0.05;
  */
 export function pack(bodies, width, height) {
   const shapes = bodies.map((body, number) => {
-    const [homeX, homeY] = [width * (0.05 + 0.9 * body.x), height * (0.05 + 0.9 * body.y)];
+    // A pixel aside, each its own way: bodies on one spot would otherwise part along one line only.
+    const homeX = width * (0.05 + 0.9 * body.x) + Math.cos(GOLDEN_ANGLE * number);
+    const homeY = height * (0.05 + 0.9 * body.y) + Math.sin(GOLDEN_ANGLE * number);
     return { ...capsule(body), number, homeX, homeY, x: homeX, y: homeY, dx: 0, dy: 0 };
   });
   const byLeftEdge = [...shapes];

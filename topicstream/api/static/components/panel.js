@@ -25,7 +25,7 @@ export function panel(title, load, { controls, live = true } = {}) {
   const element = h(
     "section",
     { class: "panel", "aria-label": title },
-    h("header", {}, h("h2", {}, title), controls && h("div", { class: "row" }, controls), csv),
+    h("header", {}, h("h2", {}, title), controls ? h("div", { class: "row" }, controls) : null, csv),
     body,
   );
 

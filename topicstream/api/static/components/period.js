@@ -89,12 +89,12 @@ export const countPoints = (buckets, interval, valueOf) =>
 
 /** A share is in doubt where far fewer documents than usual stand behind it. */
 export function sharePoints(buckets, interval, valueOf) {
-  const median = buckets.map(({ documents }) => documents).sort((a, b) => a - b)[buckets.length >> 1];
+  const mean = sum(buckets.map(({ documents }) => documents)) / buckets.length;
   return toPoints(
     buckets,
     interval,
     valueOf,
-    ({ documents }) => documents < Math.min(median / 4, 100) && "few documents",
+    ({ documents }) => documents < Math.min(mean / 8, 200) && "too few documents to rely on",
   );
 }
 

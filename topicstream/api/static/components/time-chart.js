@@ -1,16 +1,16 @@
 // Values over time: bars for one series, lines for several. The pointer or the arrow keys read them.
 
 import { clamp, fill, h, largest, onWidth, svg } from "../dom.js";
-import { amount, bucketName, compact } from "../format.js";
+import { amount, compact, spanName } from "../format.js";
 import { timeTicks, valueTicks } from "./axes.js";
 import { note, swatch } from "./layout.js";
 
 const [LEFT, RIGHT, TOP, BOTTOM] = [44, 8, 16, 22];
-const TICK_ROOM = 76;
+const DOUBTFUL_HEADROOM = 1.5;
 
 /**
  * A series has a `name` and `points`, each with a `start`, an `end` and a `value`. A point with a `doubt` is drawn
- * faint and does not set the scale. A mark has a `start`, an `end`, a `name` and a `link`.
+ * faint, and cut off if it would dwarf the others. A mark has a `start`, an `end`, a `name` and a `link`.
  */
 export function timeChart(series, { interval, format = amount, axisFormat = compact, marks = [], height = 210 }) {
   const all = series.flatMap(({ points }) => points);
@@ -18,7 +18,9 @@ export function timeChart(series, { interval, format = amount, axisFormat = comp
   if (!slots.length) return note("No documents in this period.");
   const [first, last] = [slots[0].start, slots.at(-1).end];
   const highest = (points) => largest(points.map(({ value }) => value));
-  const ticks = valueTicks(highest(all.filter(({ doubt }) => !doubt)) || highest(all));
+  const marked = (point) => marks.some(({ start, end }) => start < point.end && point.start <= end);
+  const sure = highest(all.filter((point) => !point.doubt || marked(point))) || Infinity;
+  const ticks = valueTicks(Math.min(highest(all), DOUBTFUL_HEADROOM * sure), Math.round(height / 40));
   const y = (value) => height - BOTTOM - Math.min(value / ticks.at(-1), 1) * (height - TOP - BOTTOM);
   const shownMarks = marks.filter(({ start, end }) => end >= first && start < last);
 
@@ -50,7 +52,7 @@ export function timeChart(series, { interval, format = amount, axisFormat = comp
     fill(
       picture,
       ticks.map(level),
-      timeTicks(first, last, (width - LEFT) / TICK_ROOM, interval).map(date),
+      timeTicks(first, last, width - LEFT, interval).map(date),
       shownMarks.map(band),
       series.map(({ points }, at) =>
         svg("g", { class: `series-${at}` }, (series.length > 1 ? line : columns)(points, x, y)),
@@ -68,7 +70,7 @@ export function timeChart(series, { interval, format = amount, axisFormat = comp
       const point = points.find((each) => each.start === start);
       return h("div", {}, swatch(number), h("span", {}, name), h("b", {}, format(point?.value ?? 0)));
     };
-    fill(readout, h("strong", {}, bucketName(start, interval), doubt && ` (${doubt})`), series.map(value));
+    fill(readout, h("strong", {}, spanName(start, interval), doubt && ` (${doubt})`), series.map(value));
     cursor.setAttribute("transform", `translate(${middle})`);
     element.classList.add("reading");
     const beside = middle > width / 2 ? middle - readout.offsetWidth - 10 : middle + 10;

@@ -7,16 +7,13 @@ import { amount, counted, decimal, percent } from "../format.js";
 import { topicsById } from "../known.js";
 import { bars, topicBars } from "./bars.js";
 import { documentList } from "./documents.js";
-import { swatch } from "./layout.js";
+import { note, swatch } from "./layout.js";
 import { panel } from "./panel.js";
 
 const RELEVANCE = 0.6;
 
 export const wordBars = (words) =>
-  bars(
-    words.map(({ word, weight }) => ({ name: word, value: weight, link: href("", null, { word }) })),
-    percent,
-  );
+  bars(words.map(({ word, weight }) => ({ name: word, value: weight, link: href("", null, { word }) })));
 
 export const rankedWords = async (id, limit) =>
   (await get(`topics/${id}/words`, { relevance: param("relevance") ?? RELEVANCE, limit })).words;
@@ -63,7 +60,8 @@ export function entitiesPanel(topic, limit, period) {
   async function load() {
     const { entities } = await get("entities", { topic, limit, ...period.range() });
     const items = entities.map(({ id, name, count }) => ({ name, value: count, link: href("entity", id) }));
-    return entities.length ? { body: bars(items, amount), rows: entities } : null;
+    const about = note(`Documents that mention each${topic === null ? "" : ", by their weight in this topic"}.`);
+    return entities.length ? { body: [bars(items, amount), about], rows: entities } : null;
   }
   return period.governs(panel("Entities", load));
 }
@@ -72,7 +70,7 @@ export function sourcesPanel(topic, period) {
   async function load() {
     const { sources } = await get(`topics/${topic}/sources`, { limit: 10, ...period.range() });
     const items = sources.map(({ source, share }) => ({ name: source ?? "(no source)", value: share }));
-    return sources.some(({ source }) => source) ? { body: bars(items, percent), rows: sources } : null;
+    return sources.some(({ source }) => source) ? { body: bars(items), rows: sources } : null;
   }
   return period.governs(panel("Sources", load));
 }
@@ -89,7 +87,8 @@ export async function neighboursOf(id) {
 export function nearestTopics(neighbours, limit) {
   const nearest = neighbours.slice(0, limit).map((each) => ({ ...each, likeness: 1 - each.distance }));
   const rows = neighbours.map(({ id, label, distance }) => ({ topic: id, label, distance }));
-  return nearest.length ? { body: topicBars(nearest, "likeness", decimal), rows } : null;
+  const body = [topicBars(nearest, "likeness", decimal), note("From 0 for no words in common to 1 for the same.")];
+  return nearest.length ? { body, rows } : null;
 }
 
 export const lineagePanel = (id) =>
@@ -109,7 +108,7 @@ export const lineagePanel = (id) =>
       h(
         "li",
         {},
-        event.documents ? `After ${counted(event.documents, "document")}, ` : "At the start, ",
+        event.documents ? `After ${counted(event.documents, "text")} were learned, ` : "At the start, ",
         link(event.topic),
         verbs[event.kind][0],
         event.related !== null && [verbs[event.kind][1], link(event.related)],

@@ -130,6 +130,6 @@ async function loadExamples({ examples }) {
   const found = await Promise.all(examples.slice(0, EXAMPLES).map((id) => getOne("documents", id).catch(deleted)));
   const rows = found
     .filter(Boolean)
-    .map(({ id, title, time, source, text }) => ({ id, title, time, source, excerpt: text?.slice(0, 300) }));
+    .map(({ id, title, time, source, text }) => ({ id, title, time, source, excerpt: text?.slice(0, 300) ?? null }));
   return rows.length ? { body: documentList(rows), rows } : null;
 }

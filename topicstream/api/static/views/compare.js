@@ -8,14 +8,12 @@ import { periodPicker } from "../components/period.js";
 import { rankedWords, rankingPanel, relevanceSlider, wordBars } from "../components/topic-panels.js";
 import { trendPanel } from "../components/trends.js";
 import { h } from "../dom.js";
-import { emit, viewSignal } from "../events.js";
+import { emit, unlessLeft } from "../events.js";
 import { topicsById } from "../known.js";
 import { MAX_PINS, pins, setPins } from "../pins.js";
 
 export async function compareView() {
-  const signal = viewSignal();
-  const all = await topicsById();
-  signal.throwIfAborted();
+  const all = await unlessLeft(topicsById());
   const named = address().params.getAll("topic").map(Number);
   const ids = [...new Set(named.length ? named : pins())].filter((id) => all.has(id)).slice(0, MAX_PINS);
   const topics = ids.map((id) => all.get(id));

@@ -10,14 +10,14 @@ import { noTopicsYet } from "../components/states.js";
 import { timeChart } from "../components/time-chart.js";
 import { entitiesPanel } from "../components/topic-panels.js";
 import { sum } from "../dom.js";
-import { emit, whileShown } from "../events.js";
+import { emit, unlessLeft, whileShown } from "../events.js";
 import { amount, bucketName, compact, points, whole } from "../format.js";
 import { corpus, galaxy } from "../known.js";
 
 const MOVERS = 10;
 
 export async function corpusView() {
-  const { first, undated } = await corpus();
+  const { first, undated } = await unlessLeft(corpus());
   if (!first && !undated.documents) {
     corpus.forget();
     whileShown("grown", () => emit("redraw"));
@@ -55,7 +55,7 @@ async function totals({ first, last, interval, buckets, undated }) {
   const span = first && [...new Set([first, last].map((time) => bucketName(time, interval)))].join(" – ");
   const items = [
     ["Documents", whole(documents)],
-    ["Tokens, without function words", compact(tokens)],
+    ["Content tokens", compact(tokens)],
     ["Topics", whole(topics)],
     span && ["Dated", span],
     span && undated.documents && ["Undated", whole(undated.documents)],
@@ -83,7 +83,11 @@ async function loadLargest() {
 }
 
 async function loadUnusual(period) {
-  const { anomalies } = await get("anomalies", { limit: 10, ...period.range() });
+  const { anomalies: all } = await get("anomalies", { limit: 100, ...period.range() });
+  // One odd volume would fill the list with its passages.
+  const isFirst = ({ title, time }, at) =>
+    !title || all.findIndex((each) => each.title === title && each.time === time) === at;
+  const anomalies = all.filter(isFirst).slice(0, 10);
   const list = documentList(anomalies, ({ score }) => [`${amount(score)} standard deviations`]);
   return anomalies.length ? { body: [note("Those that the topics explain worst."), list], rows: anomalies } : null;
 }

@@ -4,20 +4,22 @@ import { href } from "../address.js";
 import { get, getOne } from "../api.js";
 import { explainedTags, wordsOf } from "../components/bars.js";
 import { toggle } from "../components/controls.js";
-import { documentList, nameOf, similarDocuments } from "../components/documents.js";
+import { documentList, nameOf, similarPanel } from "../components/documents.js";
 import { columns, facts, heading, note, table } from "../components/layout.js";
 import { panel } from "../components/panel.js";
 import { passageStrips } from "../components/passages.js";
 import { h } from "../dom.js";
 import { counted, moment, percent } from "../format.js";
 
-const THREAD_POSTS = 8;
+const [SEARCHED_POSTS, SHOWN_POSTS] = [200, 5];
 const ONCE = { live: false };
 
 export async function documentView(id) {
   const shown = await getOne("documents", id);
   const { time, title, text, source, thread, url, mentions, passages, language, coverage, spam } = shown;
   const explained = getOne("explanations", id).then(({ topics }) => topics);
+  const by = toggle("by", { words: "By words", topics: "By topics" }, () => similar.reload());
+  const similar = similarPanel(() => get("similar", { document: id, limit: 10, by: by.value() }), by);
   const about = facts(
     moment(time),
     source,
@@ -59,7 +61,7 @@ export async function documentView(id) {
         thread ? panel("Thread", () => loadThread(thread, id)) : null,
         panel("Metadata", () => metadataTable(shown.metadata), ONCE),
       ],
-      similarPanel(id),
+      similar,
       "narrow-second",
     ),
   ];
@@ -74,8 +76,11 @@ function marked(text, topics) {
   return [parts.map((part, at) => (at % 2 ? h("mark", {}, part) : part)), text.slice(100_000)];
 }
 
+/** The posts around this one; or the first ones, if it lies deep in a long thread. */
 async function loadThread(thread, id) {
-  const { posts, documents } = await getOne("threads", thread, { limit: THREAD_POSTS });
+  const { posts: first, documents } = await getOne("threads", thread, { limit: SEARCHED_POSTS });
+  const start = Math.max(0, first.findIndex((post) => post.id === id) - (SHOWN_POSTS >> 1));
+  const posts = first.slice(start, start + SHOWN_POSTS);
   const whole = h(
     "a",
     { class: "button more", href: href("thread", thread) },
@@ -91,11 +96,4 @@ function metadataTable(metadata) {
     typeof value === "string" ? value : Array.isArray(value) ? value.map(asText).join("; ") : JSON.stringify(value);
   const rows = Object.entries(metadata).map(([field, value]) => ({ field, value: asText(value) }));
   return rows.length ? { body: table(["Field", "Value"], rows.map(Object.values)), rows } : null;
-}
-
-function similarPanel(id) {
-  const by = toggle("by", { words: "By words", topics: "By topics" }, () => element.reload());
-  const load = async () => similarDocuments(await get("similar", { document: id, limit: 10, by: by.value() }));
-  const element = panel("Similar documents", load, { controls: by, ...ONCE });
-  return element;
 }

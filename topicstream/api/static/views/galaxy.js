@@ -11,15 +11,13 @@ import { noTopicsYet, warmUpNotice } from "../components/states.js";
 import { nearestTopics, neighboursOf, rankedWords, wordBars } from "../components/topic-panels.js";
 import { trendChart } from "../components/trends.js";
 import { fill, h } from "../dom.js";
-import { emit, viewSignal, whileShown } from "../events.js";
+import { emit, unlessLeft, viewSignal, whileShown } from "../events.js";
 import { counted, percent, points } from "../format.js";
 import { corpus, galaxy } from "../known.js";
 import { pins } from "../pins.js";
 
 export async function galaxyView() {
-  const signal = viewSignal();
-  let { topics } = await galaxy();
-  signal.throwIfAborted();
+  let { topics } = await unlessLeft(galaxy());
   if (!topics.length) {
     galaxy.forget();
     whileShown("grown", () => emit("redraw"));
@@ -34,12 +32,12 @@ export async function galaxyView() {
     maxlength: 200,
     placeholder: "Find topics by word",
     "aria-label": "Find topics by word",
-    autofocus: param("word") === "",
+    "data-focus": param("word") === "",
     oninput,
   });
   const chosen = () => topics.find(({ id }) => String(id) === param("topic"));
   const word = () => param("word")?.trim();
-  let [nearness, matches, list] = [new Map(), null, null];
+  let [nearness, matches] = [new Map(), null];
 
   function paint() {
     const [centre, pinned] = [chosen(), pins()];
@@ -77,7 +75,7 @@ export async function galaxyView() {
 
   async function loadNearest(id) {
     const neighbours = await neighboursOf(id);
-    if (id === chosen()?.id) nearness = new Map(neighbours.map((each) => [each.id, each.nearness]));
+    if (id === chosen()?.id) nearness = new Map(neighbours.map((each) => [each.id, each.nearness ** 2]));
     paint();
     return nearestTopics(neighbours, 5);
   }
@@ -86,7 +84,7 @@ export async function galaxyView() {
   const whenChosen = (load) => () => (chosen() ? load(chosen()) : null);
   const card = h("section", { class: "panel chosen" });
   const panels = [
-    (list = panel("Topics", () => (chosen() ? null : loadList()))),
+    panel("Topics", () => (chosen() ? null : loadList())),
     panel("Share over time", whenChosen(loadShare)),
     panel("Words", whenChosen(loadWords)),
     panel(
@@ -124,13 +122,10 @@ export async function galaxyView() {
   whileShown("grown", async () => {
     ({ topics } = await galaxy());
     showChoice();
-    list.refresh();
+    panels[0].refresh(); // it may have loaded before `topics` was new
   });
-  addEventListener(
-    "keydown",
-    (event) => event.key === "Escape" && chosen() && (location.hash = hrefWith({ topic: null })),
-    { signal },
-  );
+  const escape = ({ key }) => key === "Escape" && chosen() && (location.hash = hrefWith({ topic: null }));
+  addEventListener("keydown", escape, { signal: viewSignal() });
   search.value = param("word") ?? "";
   showChoice();
   return [

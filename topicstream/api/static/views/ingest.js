@@ -36,7 +36,8 @@ function statusTiles(status) {
       ],
       ["Documents a second", rate === undefined ? "…" : amount(rate)],
       ["Lag, in records", status.lag === null ? "Unknown" : whole(status.lag)],
-      ["Model", status.warming_up ? "Warming up" : `Version ${whole(status.model_version)}`],
+      ["Model", status.warming_up ? "Warming up" : "Ready"],
+      ["Model version", whole(status.model_version)],
       ["Alerts", status.alerts_warm_up < 1 ? `${percent(status.alerts_warm_up)} warm` : "Watching"],
     ]),
     tiles(
@@ -62,7 +63,7 @@ async function loadRejected(reload) {
   const { rejected, next } = await get("rejected", { cursor: param("cursor"), limit: 50 });
   if (!rejected.length) return { body: note("No record has been rejected.") };
   const cells = ({ origin, line, reason, record }) => [
-    [origin, line].filter((part) => part !== null).join(": "),
+    [origin, line].filter((part) => part !== null).join(":"),
     reason,
     h("code", { title: record }, shortened(record ?? "", 160)),
   ];

@@ -17,7 +17,7 @@ export function signInView() {
     name: "token",
     type: "password",
     required: true,
-    autofocus: true,
+    "data-focus": true,
     pattern: "[ -~]+",
     autocomplete: "off",
   });

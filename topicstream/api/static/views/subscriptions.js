@@ -7,12 +7,12 @@ import { ask, field, form, select, topicOptions } from "../components/controls.j
 import { columns, facts, heading, note, table } from "../components/layout.js";
 import { panel } from "../components/panel.js";
 import { fill, h } from "../dom.js";
-import { whileShown } from "../events.js";
+import { unlessLeft, whileShown } from "../events.js";
 import { counted, moment } from "../format.js";
 import { topicsById } from "../known.js";
 
 export async function subscriptionsView() {
-  const topics = await topicsById();
+  const topics = await unlessLeft(topicsById());
   const admin = allowed("admin");
   const created = h("div", { role: "status" });
   let filter = {};

@@ -4,7 +4,7 @@ import { param, remember } from "../address.js";
 import { send } from "../api.js";
 import { explainedTags } from "../components/bars.js";
 import { form } from "../components/controls.js";
-import { similarDocuments } from "../components/documents.js";
+import { similarPanel } from "../components/documents.js";
 import { columns, facts, heading, note } from "../components/layout.js";
 import { panel } from "../components/panel.js";
 import { h } from "../dom.js";
@@ -23,8 +23,8 @@ export function tagView() {
     return { body: [body, note(reason ?? known)], rows };
   }
 
-  const loadSimilar = async () => (text.trim() ? similarDocuments(await send("POST", "similar", { text })) : null);
-  const panels = [panel("Tags", loadTags, { live: false }), panel("Similar documents", loadSimilar, { live: false })];
+  const askForSimilar = () => text.trim() && send("POST", "similar", { text });
+  const panels = [panel("Tags", loadTags, { live: false }), similarPanel(askForSimilar)];
 
   function submit(values) {
     text = values.get("text");
@@ -41,7 +41,7 @@ export function tagView() {
         name: "text",
         rows: 14,
         required: true,
-        autofocus: true,
+        "data-focus": true,
         "aria-label": "Text",
         placeholder: "A post, a page or a chapter",
         onkeydown,

@@ -45,7 +45,7 @@ export async function topicView(asked) {
         wordsOverTime(topic, period),
         panels.rankingPanel("Top documents", [id], period),
       ],
-      "narrow-first",
+      "narrow-first topic",
     ),
   ];
 }
