@@ -8,7 +8,7 @@ from tests.support.forum import SUBJECTS, posts
 from tests.support.servers import wait_until
 from tests.support.streams import READING, consuming, live_rows, send
 from topicstream.analysis.similar import similar
-from topicstream.analysis.similar.live import builder, search
+from topicstream.analysis.similar.live import builder, pace, search
 from topicstream.analysis.similar.live.builder import next_rebuild
 from topicstream.analysis.similar.live.index import LiveIndex
 from topicstream.analysis.similar.live.shelf import Entry, Listing
@@ -144,12 +144,14 @@ def test_a_retag_reaches_the_index(stream, settle):
         send(stream, [{"id": "first", "text": "quasar pulsar"}])
         settle()
         whole(index, stream, "mast")
-        assert live_rows(stream, "topics")[-1]["topics"] == []
+        old_tags = live_rows(stream, "topics")[301]["topics"]
         send(stream, posts(200, first=1000, subjects={"stars": "quasar pulsar nebula comet"}))
         settle()
         ask_for_retag(stream.state)
         settle()
-        assert "first" in ids(whole(index, stream, "quasar pulsar", by="topics", limit=1000))
+        assert live_rows(stream, "topics")[301]["topics"] != old_tags
+        matches = whole(index, stream, "quasar pulsar", by="topics", limit=1000)
+        assert {match["id"]: match["score"] for match in matches}["first"] == pytest.approx(1, abs=1e-5)
 
 
 def test_a_trickle_leaves_few_shards_and_is_seldom_rewritten():
@@ -162,3 +164,16 @@ def test_a_trickle_leaves_few_shards_and_is_seldom_rewritten():
             rewritten += size
     assert len(entries) < 20
     assert rewritten < 10 * 5000
+
+
+def test_indexing_rests_only_while_documents_pour_in(stream, settle, monkeypatch):
+    monkeypatch.setattr(pace, "BUSY_ROWS_A_SECOND", 0)
+    rests = []
+    monkeypatch.setattr(stop := Event(), "wait", lambda seconds: rests.append(seconds) or True)
+    pacing = pace.Pace(stream.state, stop)
+    pacing.give_way()
+    assert not rests
+    send(stream, posts(5, first=500))
+    settle()
+    pacing.give_way()
+    assert rests
