@@ -10,7 +10,16 @@ import typer
 from typer import Option
 
 from topicstream.analysis import cluster as analysis
-from topicstream.analysis.cluster.settings import METRICS, TOP_FOR_DELTA, TOP_TERMS, Features, Linkage, Method, Weights
+from topicstream.analysis.cluster.settings import (
+    METRICS,
+    TOP_CHARACTERS,
+    TOP_FOR_DELTA,
+    TOP_TERMS,
+    Features,
+    Linkage,
+    Method,
+    Weights,
+)
 from topicstream.cli.options import AsJson, Paths, StoredRedis, read_settings, with_options
 from topicstream.cli.progress import RejectionReport, print_json
 from topicstream.settings import ReadSettings
@@ -26,6 +35,7 @@ def _panel(title: str) -> Callable[..., Any]:
 
 
 _method, _features, _texts = _panel("Method"), _panel("Features"), _panel("Texts")
+_TOPS = f"{TOP_TERMS} words, {TOP_CHARACTERS} characters, {TOP_FOR_DELTA} for Delta"
 
 
 def cluster_options(
@@ -43,9 +53,7 @@ def cluster_options(
         str | None, _features("Runs of N, or a range as in 1-2.", "1 word, 3 characters", metavar="N")
     ] = None,
     weights: Annotated[Weights | None, _features("What a term weighs.", "tfidf; for Delta, proportional")] = None,
-    top: Annotated[
-        int | None, _features("The most frequent terms; 0 is all.", f"{TOP_TERMS}; for Delta, {TOP_FOR_DELTA}")
-    ] = None,
+    top: Annotated[int | None, _features("The most frequent terms; 0 is all.", _TOPS)] = None,
     min_texts: Annotated[int | None, _features("Leave out terms that fewer texts have.", "2; with --top, 1")] = None,
     function_words: Annotated[
         bool | None, _features("Count the, of and the like.", "for Delta", "--function-words/--no-function-words")

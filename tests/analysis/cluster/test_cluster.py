@@ -185,6 +185,7 @@ def test_too_many_books_are_refused_unread(tmp_path, monkeypatch):
         ({"keep": ["unicorn"]}, "needs two texts"),
         ({"min_words": 1000}, "needs two texts"),
         ({"stop": "missing.txt"}, "cannot be read"),
+        ({"out": "tree.nwk"}, "name a folder"),
         ({"language": "xx"}, "Unknown language"),
     ],
 )

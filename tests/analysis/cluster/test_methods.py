@@ -128,13 +128,14 @@ def clades(tree):
     return {frozenset(tree.members(node).tolist()): tree.support[node - tree.leaves] for node in inner}
 
 
-def test_the_consensus_is_that_of_scipys_trees_of_the_same_draws(counts):
+@pytest.mark.parametrize("metric", ["cosine", "cityblock"])
+def test_the_consensus_is_that_of_scipys_trees_of_the_same_draws(counts, metric):
     vectors = counts[:16] + sp.csr_matrix(np.random.default_rng(0).random((16, 60)))
-    found = group(vectors, ClusterSettings(bootstrap=30, seed=7, linkage="average", clusters=3))
+    found = group(vectors, ClusterSettings(bootstrap=30, seed=7, linkage="average", metric=metric, clusters=3))
     votes, overlaps = {}, []
     for seed in np.random.SeedSequence(7).spawn(31)[1:]:
         drawn = vectors.toarray()[:, np.random.default_rng(seed).integers(60, size=60)]
-        nodes = hierarchy.to_tree(hierarchy.linkage(drawn, "average", "cosine"), rd=True)[1]
+        nodes = hierarchy.to_tree(hierarchy.linkage(drawn, "average", metric), rd=True)[1]
         branches, largest = [frozenset(node.pre_order()) for node in nodes[:-1]], set(np.flatnonzero(found.labels == 0))
         votes |= {branch: votes.get(branch, 0) + 1 for branch in branches[16:]}
         overlaps.append(max(len(branch & largest) / len(branch | largest) for branch in branches))

@@ -1,17 +1,23 @@
 """Which branches of a tree survive when the features are drawn again with replacement (Felsenstein 1985)."""
 
 from collections import Counter
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
 from scipy.cluster.hierarchy import linkage
+from scipy.spatial.distance import squareform
 
 from topicstream.analysis.cluster.distances import pair_distances
+from topicstream.analysis.cluster.matrices import inverse
+from topicstream.analysis.cluster.pair_sums import ROUNDING
 from topicstream.analysis.cluster.settings import ClusterSettings
 from topicstream.analysis.cluster.trees import Tree
 from topicstream.kernels import on_every_core
+
+FULL_SHARE = 0.2
 
 
 class _Round(NamedTuple):
@@ -30,12 +36,16 @@ def bootstrap(
     """
     first, *seeds = np.random.SeedSequence(settings.seed).spawn(1 + rounds)
     tags = np.random.default_rng(first).integers(2**64, size=tree.leaves, dtype=np.uint64)
+    # A shelf of books leaves few cells empty, and its rounds cost less than setting up the sparse route would.
+    is_full = vectors.nnz > FULL_SHARE * vectors.shape[0] * vectors.shape[1]
+    dense = vectors.toarray() if is_full and settings.metric == "cosine" else None
 
     def draw(seed: np.random.SeedSequence) -> _Round:
         columns = np.sort(np.random.default_rng(seed).integers(vectors.shape[1], size=vectors.shape[1]))
-        distances = pair_distances(
-            vectors[:, columns], str(settings.metric), settings.power, lambda work, items: list(map(work, items))
-        )
+        if dense is not None:
+            distances = _cosines(dense * np.sqrt(np.bincount(columns, minlength=len(columns))))
+        else:
+            distances = pair_distances(vectors[:, columns], str(settings.metric), settings.power, _in_turn)
         merges = linkage(distances, settings.linkage)
         drawn, nodes = Tree.of(merges), _untied(merges)
         starts, sizes = drawn.spans
@@ -53,6 +63,19 @@ def bootstrap(
     support = [votes[key] / rounds for key in _keys(tree, tags)[tree.leaves : -1].tolist()]
     consensus = _nested([(members, votes[key] / rounds) for key, members in agreed.items()], tree)
     return replace(tree, support=[*support, 1.0]), consensus, np.mean([each.overlaps for each in draws], axis=0)
+
+
+def _in_turn(work: Callable[[int], None], items: Iterable[int]) -> None:
+    """The rounds have the cores already."""
+    for item in items:
+        work(item)
+
+
+def _cosines(rows: np.ndarray) -> np.ndarray:
+    products = rows @ rows.T
+    scale = inverse(np.sqrt(products.diagonal()))
+    distances = 1 - squareform(products * scale * scale[:, None], checks=False)
+    return np.where(distances > ROUNDING, distances, 0)
 
 
 def _overlap(is_member: np.ndarray, spans: np.ndarray) -> float:

@@ -23,7 +23,8 @@ def dbscan(distances: np.ndarray, count: int, neighbours: int, radius: float | N
     if radius is None:
         radii = np.unique(np.quantile(reaches, CORE_SHARES, method="higher")).tolist()
         scores = on_every_core(lambda each: np.nansum(silhouettes(distances, labels_at(each))), radii)
-        radius = max(zip(scores, radii, strict=True))[1]
+        # If no radius finds two clusters, the middle one at least tells the dense half from the rest.
+        radius = max(zip(scores, radii, strict=True))[1] if max(scores) > 0 else float(np.median(reaches))
     return labels_at(radius), radius
 
 

@@ -8,9 +8,9 @@ import scipy.sparse as sp
 from topicstream.analysis.cluster.dbscan import dbscan
 from topicstream.analysis.cluster.distances import pair_distances, rescaled
 from topicstream.analysis.cluster.kmeans import kmeans
-from topicstream.analysis.cluster.settings import ClusterSettings
+from topicstream.analysis.cluster.settings import MOST_CHOSEN, ClusterSettings
 from topicstream.analysis.cluster.silhouettes import silhouettes
-from topicstream.analysis.cluster.trees import MOST_CHOSEN, Tree, best_cut, cut_scores
+from topicstream.analysis.cluster.trees import Tree, best_cut, cut_scores
 
 SILHOUETTE_TEXTS = 5000  # k-means measures the distances of a sample this large
 BOOTSTRAP_ROUNDS = 100

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from topicstream.analysis.cluster.settings import KMEANS_METRICS, ClusterSettings
+from topicstream.analysis.cluster.settings import KMEANS_METRICS, MOST_CHOSEN, ClusterSettings
 from topicstream.errors import InputError
 from topicstream.readers.paths import list_files
 from topicstream.readers.volumes.locations import PAGE_FILE
@@ -72,8 +72,9 @@ def check_matrix(texts: int, terms: int, settings: ClusterSettings) -> None:
             f"--metric {settings.metric} can compare {texts:,} texts by up to {most:,} features, not {terms:,}; "
             f"give --top {most}, or take --metric cosine"
         )
-    if settings.method == "kmeans" and settings.clusters and terms * settings.clusters > MAX_DENSE_CELLS:
+    clusters = settings.clusters or MOST_CHOSEN
+    if settings.method == "kmeans" and terms * clusters > MAX_DENSE_CELLS:
         raise InputError(
-            f"{settings.clusters} centres of {terms:,} terms are too large; "
-            f"give --top {MAX_DENSE_CELLS // settings.clusters} or fewer --clusters"
+            f"{clusters} centres of {terms:,} terms are too large; "
+            f"give --top {MAX_DENSE_CELLS // clusters} or fewer --clusters"
         )

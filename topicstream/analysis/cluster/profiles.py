@@ -15,7 +15,7 @@ from topicstream.analysis.cluster.terms import weighted
 from topicstream.analysis.cluster.vectors import Vectors
 
 WORDS = 12
-FEATURES = 6
+FEATURES = 5  # of which a cluster has more, and as many of which it has less
 EXAMPLES = 5
 
 
@@ -80,4 +80,5 @@ def _greatest(values: np.ndarray, count: int) -> list[int]:
 
 
 def _furthest(gaps: np.ndarray, names: Sequence[str]) -> dict[str, float]:
-    return {names[column]: round(float(gaps[column]), 2) for column in _greatest(np.abs(gaps), FEATURES)}
+    columns = _greatest(gaps, FEATURES) + _greatest(-gaps, FEATURES)
+    return {names[column]: round(float(gaps[column]), 2) for column in columns}

@@ -12,6 +12,7 @@ import pyarrow as pa
 from topicstream.analysis.cluster.distances import square_part
 from topicstream.analysis.cluster.result import Clustering
 from topicstream.analysis.cluster.settings import ClusterSettings
+from topicstream.errors import InputError
 from topicstream.files.outputs import manifest_path, writing
 from topicstream.files.tables import SUFFIXES, as_plain_text, write_tables
 from topicstream.settings import ReadSettings
@@ -19,6 +20,7 @@ from topicstream.settings import ReadSettings
 REPORT = "report.html"
 CSV_TEXTS = 2000
 CSV_FEATURES = 16_383  # with the ids, the columns of a spreadsheet
+_UNWRITTEN = (".htm", ".json", ".newick", ".nwk", ".pdf", ".png", ".svg", ".tsv", ".txt", ".xlsx")  # meant as no folder
 
 
 @contextmanager
@@ -27,6 +29,10 @@ def saving(
 ) -> Iterator[Callable[[Clustering], None]]:
     """Checks `out`, and yields the function that writes a result there."""
     suffix = out.suffix.lower()
+    if suffix in _UNWRITTEN and not out.is_dir():
+        raise InputError(
+            f"--out {out} is no format of `cluster`; name a folder, or end in .html, {', '.join(SUFFIXES)}"
+        )
     is_folder = out.is_dir() or suffix not in (".html", *SUFFIXES)
     target, inputs = out / REPORT if is_folder else out, [*paths, *map(Path, settings.files().values())]
     recorded = {"reading": reading, "cluster": _recorded(settings)}

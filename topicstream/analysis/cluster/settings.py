@@ -27,8 +27,10 @@ METRICS = tuple(sorted((*DELTAS, *KMEANS_METRICS, *COUNT_METRICS, *_OTHER_METRIC
 
 TOP_TERMS = 10_000
 TOP_FOR_DELTA = 300
+TOP_CHARACTERS = 2000  # rarer runs are mostly page numbers and signs
 MAX_NGRAM = 10
 MAX_CLUSTERS = 1000
+MOST_CHOSEN = 20  # clusters, when their number is left open
 
 _CHOICES = {
     "method": get_args(Method),
@@ -178,7 +180,8 @@ class ClusterSettings:
             if self.top is not None or self.keep is not None or is_delta:  # then the terms are just those asked for
                 self.min_texts = self.min_texts or 1
             if self.top is None:
-                self.top = 0 if self.keep is not None else TOP_FOR_DELTA if is_delta else TOP_TERMS
+                usual = TOP_CHARACTERS if self.features == "characters" else TOP_TERMS
+                self.top = 0 if self.keep is not None else TOP_FOR_DELTA if is_delta else usual
         if self.features == "words" and self.function_words is None:
             self.function_words = is_delta or self.keep is not None
 

@@ -6,10 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
+from topicstream.analysis.cluster.settings import MOST_CHOSEN
 from topicstream.analysis.cluster.silhouettes import distance_sums, from_sums, mean_of
 
-MOST_CHOSEN = 20  # clusters, when their number is left open
-LARGEST_SHARE = 0.9
+CLEAR_SILHOUETTE = 0.1
 
 
 @dataclass(frozen=True)
@@ -87,8 +87,9 @@ class Tree:
 
 
 def best_cut(tree: Tree, scores: dict[int, float]) -> int:
-    """Splitting off a few outliers scores well and says little, so such a cut is taken only if there is no other."""
-    telling = [count for count in scores if np.bincount(tree.cut(count)).max() <= LARGEST_SHARE * tree.leaves]
+    """Splitting off outliers scores well and says little, so a cut must divide the bulk: more so if it is unclear."""
+    largest = {count: np.bincount(tree.cut(count)).max() / tree.leaves for count in scores}
+    telling = [count for count in scores if largest[count] <= (0.9 if scores[count] >= CLEAR_SILHOUETTE else 2 / 3)]
     return max(telling or scores, key=scores.__getitem__, default=1)
 
 

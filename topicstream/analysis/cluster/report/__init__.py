@@ -62,7 +62,7 @@ def _card(result: Clustering, cluster: Cluster) -> Element:
         element("li", _name(result.names[at]), element("span", "" if np.isnan(score) else f"{score:.2f}"))
         for at, score in zip(listed, result.silhouettes[listed], strict=True)
     ]
-    rest = f"{len(rows) - 4:,} more"
+    rest = f"{len(rows) - 4:,} more{' examples' * (len(rows) < cluster.size)}"
     lists = wording.traits(result, cluster)
     return element(
         "article",
