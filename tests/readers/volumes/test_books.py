@@ -107,3 +107,11 @@ def test_page_types_are_the_same_from_text_and_from_counts(tmp_path, form):
 def test_an_unknown_page_type_is_refused():
     with pytest.raises(InputError, match="verse is not a list of these: prose, poetry"):
         ReadSettings(page_types=("prose", "verse"))
+
+
+def test_reading_keeps_only_the_page_types_asked_for(tmp_path):
+    path = put(tmp_path / "a.json.bz2", packed(features([text for _, text in printed_pages()])))
+    ((every,), _), ((verse,), _) = outcome(path), outcome(path, page_types=("poetry",))
+    assert (every["pages"], verse["pages"], verse["tokens"]) == (17, 1, every["tokens"])
+    put(path, packed(features([prose()])))
+    assert "--page-types" in outcome(path, page_types=("poetry",))[1][0]
