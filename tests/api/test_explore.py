@@ -9,6 +9,7 @@ from urllib.parse import parse_qsl
 import pytest
 
 from tests.support.forum import SUBJECTS, posts
+from tests.support.service import Server
 
 
 @pytest.fixture(scope="module")
@@ -181,3 +182,17 @@ def test_no_parameter_breaks_a_route(http, route):
     for name, value in product(sorted(taken & set(NAMES)), ODD):
         reply = http.get(path, params=dict(parse_qsl(needed)) | {name: value})
         assert reply.status_code == 200 or 400 <= reply.json()["status"] < 500, (name, value)
+
+
+def test_an_empty_stream_and_an_undated_one_have_answers_too(tmp_path):
+    with Server(tmp_path / "log", "serve", "--data", tmp_path / "data", "--topics", 2) as server:
+        http = server.http
+        assert [http.get(f"/v1/{route}").status_code for route in ROUTES] == [
+            404 if "0" in it else 200 for it in ROUTES
+        ]
+        assert (http.json("/v1/galaxy")["topics"], http.json("/v1/corpus")["first"]) == ([], None)
+        upload(http, "posts.csv", "text\n" + "\n".join(SUBJECTS.values()))
+        http.settle()
+        assert {http.get(f"/v1/{route}").status_code for route in ROUTES} == {200}
+        assert {star["trend"] for star in http.json("/v1/galaxy")["topics"]} == {None}
+        assert http.json("/v1/corpus")["undated"] == {"documents": 4, "tokens": 48}

@@ -8,7 +8,7 @@ from topicstream.model._vectors import Doubles
 from topicstream.model.top_words import Word
 from topicstream.model.topic_model import TopicModel
 
-DISTANCE_WORDS = 10_000  # the commonest; rarer ones add little to what two topics share
+_DISTANCE_CELLS = 2**23  # words times topics; the rarer words that this leaves out add little to what topics share
 _LEAST_USES = 0.01  # expected in a topic; less is what inference leaves everywhere
 _DOUBT_USES = 5  # a word is scored as if it had this many more in other topics, or any word used once would lead
 
@@ -26,7 +26,7 @@ class Atlas:
     @cached_property
     def distances(self) -> Doubles:
         """Hellinger distances between the live topics: 0 for the same words, 1 for none in common."""
-        rows = np.sort(np.argsort(-self._word_totals, kind="stable")[:DISTANCE_WORDS])
+        rows = np.sort(np.argsort(-self._word_totals, kind="stable")[: _DISTANCE_CELLS // len(self.ids)])
         roots = np.sqrt(np.maximum(self._counts[rows], 0) / self._topic_totals)
         distances = np.sqrt(np.maximum(1 - (roots.T @ roots).astype(np.float64), 0))
         np.fill_diagonal(distances, 0)

@@ -17,7 +17,7 @@ _BORROWED = 10  # documents' worth of the whole stream, which steady the figures
 
 
 @dataclass(frozen=True)
-class _Misfits(Summary):
+class Misfits(Summary):
     times: Times
     lengths: NDArray[np.uint8]  # the bits in the number of content words, so 0 if there is none
     misfit: NDArray[np.float32]
@@ -37,7 +37,7 @@ def worst_explained(snapshot: Snapshot, scope: Scope, limit: int) -> dict[int, f
     """
     moments = np.zeros((3, _LENGTHS))
     for part in parts_of(snapshot):
-        each = part.summary(_Misfits.of)
+        each = part.summary(Misfits.of)
         lengths, misfit = (each.lengths * live(part)).astype(np.intp), each.misfit.astype(np.float64)
         moments += [np.bincount(lengths, weights, _LENGTHS) for weights in (None, misfit, misfit * misfit)]
     moments[:, 0] = 0
@@ -49,7 +49,7 @@ def worst_explained(snapshot: Snapshot, scope: Scope, limit: int) -> dict[int, f
 
     positions, scores = np.empty(0, np.int64), np.empty(0)
     for part in parts_of(snapshot):
-        each, rows = part.summary(_Misfits.of), part.summary(Rows.of)
+        each, rows = part.summary(Misfits.of), part.summary(Rows.of)
         wanted = scope.of_source(rows, live(part)) & (each.lengths > 0)
         if scope.since:
             wanted &= each.times >= moment(scope.since)

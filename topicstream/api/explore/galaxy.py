@@ -90,6 +90,7 @@ def routes(context: Context) -> APIRouter:
     def get_galaxy(asked: Annotated[Counted, Query()]) -> Response:
         """The live topics, largest first, each with its place on the map. The parameters apply to `trend` alone."""
         scope, published = asked.until_now().scope(context), context.current_model()
+        warmer.wake()
         model, places = published.model, read_places(stream.state)
         if any(topic.id not in places for topic in model.topics()):
             atlas = atlases.of(model)
@@ -103,7 +104,6 @@ def routes(context: Context) -> APIRouter:
                 | {"trend": mover and mover.change, "clear": bool(mover and mover.clear)}
                 | {"spam": topic.id in spam, "words": [word.word for word in topic.words]}
             )
-        warmer.wake()
         return reply({"model_version": published.version, "topics": stars})
 
     @router.get("/v1/topics/{id}/distances", response_model=Distances)

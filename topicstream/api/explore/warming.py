@@ -2,13 +2,16 @@
 
 import logging
 import time
+from collections.abc import Iterator
+from itertools import accumulate
 from threading import Lock, Thread
 
 from topicstream.api.context import Context
 from topicstream.errors import TopicstreamError
-from topicstream.store.parts import parts_of
+from topicstream.store.anomalies import Misfits
+from topicstream.store.parts import SHELF_BYTES, Sized, parts_of
 from topicstream.store.snapshot import Snapshot
-from topicstream.store.summaries import Wholes, mentions, thread_keys, topic_weights
+from topicstream.store.summaries import Rows, Wholes, mentions, thread_keys, topic_weights
 from topicstream.store.word_trends import INDEX_BYTES, word_index
 
 logger = logging.getLogger(__name__)
@@ -26,7 +29,8 @@ class Warmer:
     def wake(self) -> None:
         self._until = time.monotonic() + _AWAKE_SECONDS
         if self._running.acquire(blocking=False):
-            Thread(target=self._run, name="warmer", daemon=True).start()
+            # No daemon: the process would abort if it ended while this thread was inside Arrow.
+            Thread(target=self._run, name="warmer", daemon=False).start()
 
     def _run(self) -> None:
         try:
@@ -39,11 +43,20 @@ class Warmer:
             self._running.release()
 
     def _warm(self, snapshot: Snapshot) -> None:
-        """The newest parts, as far as they are sure to be kept. The tail's would soon be made again as a segment's."""
-        room, settings = INDEX_BYTES * 3 // 4, self._context.last_model().model.settings
-        for part in reversed([part for part in parts_of(snapshot) if part.archived]):
-            if room < 0 or self._context.closing.is_set():
+        """Goes from the newest part back, and a question from the oldest on, so the two share the work.
+
+        The tail is left out, since its summaries would soon be made again as a segment's.
+        """
+        parts = [part for part in reversed(parts_of(snapshot)) if part.archived]
+        settings = self._context.last_model().model.settings
+        for make in (topic_weights, Rows.of, Wholes.of, mentions):
+            self._fill((part.summary(make) for part in parts), SHELF_BYTES)
+        self._fill((word_index(part, settings) for part in parts), INDEX_BYTES)
+        for later in (Misfits.of, thread_keys):
+            self._fill((part.summary(later) for part in parts), SHELF_BYTES)
+
+    def _fill(self, summaries: Iterator[Sized], room: int) -> None:
+        """Stops short of a full shelf, or the last one would be dropped and made again each time."""
+        for size in accumulate(summary.nbytes for summary in summaries):
+            if size > room * 3 // 4 or self._context.closing.is_set():
                 return
-            for make in (topic_weights, Wholes.of, mentions, thread_keys):
-                part.summary(make)
-            room -= word_index(part, settings).nbytes
