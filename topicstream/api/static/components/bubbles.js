@@ -7,6 +7,8 @@ import { layOut, LINE_HEIGHT } from "./galaxy-layout.js";
 const DIRECTIONS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const AROUND_FRAME = 166; // the height of the page's header and the galaxy's own
 
+let last = null; // so that coming back to the galaxy costs nothing
+
 /**
  * `show(topics, look)` draws them. `look(topic)` gives its `link`, its `tone` and that tone's `strength` from 0 to 1,
  * and whether it is `chosen`, `pinned` or `dimmed`. The same topics keep their elements, and so the focus.
@@ -19,7 +21,11 @@ export function bubbleChart() {
   function draw() {
     if (!width || !topics.length) return;
     const focused = drawn.find(({ element }) => element === document.activeElement)?.topic.id;
-    const layout = layOut(topics, width, Math.max(440, Math.min(innerHeight - AROUND_FRAME, 1.5 * width)));
+    const height = Math.max(440, Math.min(innerHeight - AROUND_FRAME, 1.5 * width));
+    if (last?.topics !== topics || last.width !== width || last.height !== height) {
+      last = { topics, width, height, layout: layOut(topics, width, height) };
+    }
+    const { layout } = last;
     drawn = layout.bubbles.map((bubble) => ({ ...bubble, element: bubbleElement(bubble) }));
     picture.setAttribute("width", layout.width);
     picture.setAttribute("height", layout.height);

@@ -1,11 +1,12 @@
 // The size, label and place of each topic's bubble, in pixels.
 
-import { clamp, sum } from "../dom.js";
+import { clamp, largest, sum } from "../dom.js";
 import { areaOf, pack } from "./packing.js";
 
 export const LINE_HEIGHT = 1.12;
 const BUBBLE_COVER = 0.36; // of the frame
 const MOST_COVER = 0.62; // by bubbles and labels: any denser, and they are pushed far from their places
+const [CROWD, CROWD_COVER] = [300, 0.45]; // so many take too long to settle unless they have more room
 const LABEL_EMS = 8;
 
 const pen = new OffscreenCanvas(1, 1).getContext("2d");
@@ -17,7 +18,9 @@ export function layOut(topics, frameWidth, frameHeight) {
   const room = (frameWidth * frameHeight) / topics.length;
   const smallest = clamp(Math.round(Math.sqrt(room) / 9), 10, 14);
   const total = sum(topics.map(({ share }) => share)) || 1;
-  const area = BUBBLE_COVER * topics.length * Math.max(room, 2500);
+  const widest =
+    (Math.PI * (Math.min(frameWidth, frameHeight) / 6) ** 2 * total) / largest(topics.map(({ share }) => share));
+  const area = Math.min(BUBBLE_COVER * topics.length * Math.max(room, 2500), widest);
   const bubbles = topics
     .toSorted((a, b) => a.id - b.id)
     .map((topic) => {
@@ -36,10 +39,10 @@ export function layOut(topics, frameWidth, frameHeight) {
         height: down * size,
       };
     });
-  const needed = sum(bubbles.map(areaOf)) / MOST_COVER;
+  const needed = sum(bubbles.map(areaOf)) / (topics.length > CROWD ? CROWD_COVER : MOST_COVER);
   for (let growth = Math.max(1, needed / (frameWidth * frameHeight)); ; growth *= 1.15) {
     // Taller first, since a page scrolls that way anyhow.
-    const height = Math.min(frameHeight * growth, Math.sqrt(2.2 * growth * frameWidth * frameHeight));
+    const height = frameHeight * Math.min(growth, Math.sqrt(1.8 * growth));
     const width = Math.max(frameWidth, Math.round((growth * frameWidth * frameHeight) / height));
     const { places, crowded } = pack(bubbles, width, height);
     if (!crowded) return { width, height, bubbles: bubbles.map((bubble, at) => ({ ...bubble, ...places[at] })) };

@@ -4,8 +4,9 @@ import { clamp } from "../dom.js";
 
 const GAP = 3;
 const GROWING_ROUNDS = 60;
-const MOST_ROUNDS = 600;
+const MOST_ROUNDS = 300;
 const PULL = 0.05;
+const MOMENTUM = 0.7; // without it, a push takes many rounds to cross a crowd
 const GOLDEN_ANGLE = 2.4;
 
 /**
@@ -29,7 +30,8 @@ export function pack(bodies, width, height) {
       const [across, down, pull] = [shape.reach + shape.radius, shape.radius, PULL * (1 - scale)];
       shape.x = clamp(shape.x + shape.dx + pull * (shape.homeX - shape.x), across, width - across);
       shape.y = clamp(shape.y + shape.dy + pull * (shape.homeY - shape.y), down, height - down);
-      shape.dx = shape.dy = 0;
+      shape.dx *= MOMENTUM;
+      shape.dy *= MOMENTUM;
     }
   }
   return { places: shapes.map(({ x, y }) => ({ x, y })), crowded: overlap > GAP / 2 };
@@ -63,7 +65,7 @@ function push(shapes, scale) {
       deepest = Math.max(deepest, depth);
       // Partly along the line between the centres, or a pile of labels could never slide apart.
       const sideways = Math.sign(across || b.number - a.number) * beyond + across / 8;
-      const force = (0.45 * depth) / Math.sqrt(sideways ** 2 + down ** 2);
+      const force = (0.3 * depth) / Math.sqrt(sideways ** 2 + down ** 2);
       a.dx -= force * sideways;
       a.dy -= force * down;
       b.dx += force * sideways;

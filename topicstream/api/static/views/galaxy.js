@@ -20,7 +20,12 @@ export async function galaxyView() {
   let { topics } = await unlessLeft(galaxy());
   if (!topics.length) {
     galaxy.forget();
-    whileShown("grown", () => emit("redraw"));
+    whileShown("status", () =>
+      galaxy().then(
+        (now) => (now.topics.length ? emit("redraw") : galaxy.forget()),
+        () => {},
+      ),
+    );
     return message("No topics yet", noTopicsYet());
   }
   const chart = bubbleChart();
@@ -41,22 +46,25 @@ export async function galaxyView() {
 
   function paint() {
     const [centre, pinned] = [chosen(), pins()];
-    const byDistance = centre && colour.value() === "distance";
-    const dated = topics.some(({ trend }) => trend !== null);
+    const moving = topics.some(({ clear }) => clear);
+    const byDistance = centre && (!moving || colour.value() === "distance");
     chart.show(topics, (topic) => ({
       link: hrefWith({ topic: topic === centre ? null : topic.id, word: null }),
       ...(byDistance
         ? { tone: "near", strength: topic === centre ? 1 : (nearness.get(topic.id) ?? 0) }
-        : trendTone(topic, dated)),
+        : trendTone(topic, moving)),
       chosen: topic === centre,
       pinned: pinned.includes(topic.id),
       spam: topic.spam,
       dimmed: matches !== null && !matches.has(topic.id),
     }));
-    colour.hidden = !centre || !dated;
+    colour.hidden = !centre || !moving;
     count.textContent = counted(topics.length, "topic");
     const scale = (low, tone, high) => [low, h("span", { class: `ramp ${tone}` }), high];
-    fill(legend, byDistance ? scale("Far", "near", "Near") : dated && scale("Falling", "trend", "Rising"));
+    fill(
+      legend,
+      byDistance ? scale("Far", "near", "Near") : moving ? scale("Falling", "trend", "Rising") : "No clear trends",
+    );
   }
 
   async function loadList() {
@@ -141,8 +149,8 @@ export async function galaxyView() {
 }
 
 /** By the change relative to the topic's size, so that a small topic can rise as brightly as a large one. */
-function trendTone({ trend, clear, share }, dated) {
-  if (!dated) return { tone: "falling", strength: 0.35 };
+function trendTone({ trend, clear, share }, moving) {
+  if (!moving) return { tone: "plain", strength: 0.3 };
   const relative = clear ? Math.abs(trend) / (Math.abs(trend) + 2 * share) : 0;
   return { tone: trend > 0 ? "rising" : "falling", strength: Math.min(1, 1.4 * relative) };
 }

@@ -68,7 +68,7 @@ function wordsOverTime(topic, period) {
     remember({ words: values.get("words") });
     return element.reload();
   }
-  const input = h("input", { name: "words", value: param("words"), placeholder: "Any words, with commas between" });
+  const input = h("input", { name: "words", value: param("words"), placeholder: "Any, with commas between" });
   const picker = form(chart, h("div", { class: "row words" }, field("Words", input), h("button", {}, "Chart")));
   const element = wordTrendPanel(topic.id, words, period, picker);
   return element;
