@@ -11,7 +11,8 @@ from topicstream.analysis.similar import similar
 from topicstream.analysis.similar.live import builder, pace, search
 from topicstream.analysis.similar.live.builder import next_rebuild
 from topicstream.analysis.similar.live.index import LiveIndex
-from topicstream.analysis.similar.live.shelf import Entry, Listing
+from topicstream.analysis.similar.live.shard import write_shard
+from topicstream.analysis.similar.live.shelf import Entry, Listing, Shelf
 from topicstream.analysis.similar.question import Question
 from topicstream.errors import FormatError
 from topicstream.readers.paths import read_batches
@@ -177,3 +178,27 @@ def test_indexing_rests_only_while_documents_pour_in(stream, settle, monkeypatch
     settle()
     pacing.give_way()
     assert rests
+
+
+def test_an_edit_that_arrives_during_a_rebuild_is_indexed_and_erased(stream, settle, monkeypatch):
+    folder_of(stream).mkdir(parents=True)
+    shelf = Shelf(folder_of(stream), "identity")
+    building = builder.Builder(stream, shelf, Event())
+    building.step()
+    stream.log.append(pack_deletions(["post/1"]), patience=10)
+    settle()
+
+    def after_reading(*arguments):
+        monkeypatch.setattr(builder, "write_shard", write_shard)
+        send(stream, [{"id": "secret/1", "text": "mast", "updated": "2024"}])
+        settle()
+        return write_shard(*arguments)
+
+    monkeypatch.setattr(builder, "write_shard", after_reading)
+    monkeypatch.setattr(builder, "_APPEND_SECONDS", 0)
+    monkeypatch.setattr(builder, "_TIDY_REST", 0)
+    building.step()
+    assert [entry.documents for entry in shelf.current()[0].entries] == [300, 1]
+    assert on_disk(stream, b"Zanzibar")
+    building.step()
+    assert not on_disk(stream, b"Zanzibar")

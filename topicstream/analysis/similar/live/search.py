@@ -16,7 +16,7 @@ from topicstream.model.topic_model import TopicModel
 # What one query may cost. Its weightiest terms come first.
 CANDIDATES = 200  # besides the matches that were asked for
 MOST_TERMS = 192
-MOST_POSTINGS = 1_500_000
+MOST_POSTINGS = 1_000_000  # or one for each document, if there are more
 FEWEST_TERMS = 16
 
 
@@ -44,8 +44,9 @@ def weightiest_terms(query: Profiles, question: Question, frequencies: Frequenci
     """And what each adds to the score of a document that has it, before that is scaled."""
     vector = WordVectors.of(query.table, question.weighting, frequencies)
     weights = vector.matrix.data * vector.rarities
-    postings = frequencies(vector.terms, np.ones(len(weights), np.int64))[0]
+    postings, documents = frequencies(vector.terms, np.ones(len(weights), np.int64))
     useful = np.flatnonzero((weights > 0) & (postings > 1))
     order = useful[np.argsort(-weights[useful], kind="stable")][:MOST_TERMS]
-    order = order[: max(int(np.searchsorted(np.cumsum(postings[order]), MOST_POSTINGS)), FEWEST_TERMS)]
+    affordable = int(np.searchsorted(np.cumsum(postings[order]), max(MOST_POSTINGS, documents)))
+    order = order[: max(affordable, FEWEST_TERMS)]
     return vector.terms[order], weights[order]
