@@ -1,6 +1,6 @@
 """What every route works with."""
 
-from collections.abc import Iterable, Mapping
+import re
 from dataclasses import dataclass, field
 from threading import Event
 from typing import Any
@@ -18,6 +18,7 @@ from topicstream.settings import ReadSettings
 from topicstream.store.models import Published
 from topicstream.store.spam import spam_score
 from topicstream.store.stream import Stream
+from topicstream.store.tagged import labelled
 from topicstream.text.entities import EntityMatcher
 
 TAG_COLUMNS = ["topics", "content_words", "known_words", "misfit"]
@@ -70,22 +71,11 @@ def reply(body: object, status: int = 200) -> Response:
     return Response(orjson.dumps(body, option=orjson.OPT_UTC_Z), status, media_type="application/json")
 
 
-def labelled(tags: Iterable[Mapping[str, Any]], model: TopicModel) -> list[dict[str, Any]]:
-    """Stored tags under today's ids and labels, heaviest first, with weights that sum to 1."""
-    weights: dict[int, float] = {}
-    for tag in tags:
-        id = model.redirects.get(tag["id"], tag["id"])
-        weights[id] = weights.get(id, 0.0) + tag["weight"]
-    total = sum(weights.values())
-    ranked = sorted(weights.items(), key=lambda pair: -pair[1])
-    return [{"id": id, "label": model.labels[id], "weight": round(weight / total, 6)} for id, weight in ranked]
-
-
 def excerpt(text: str | None) -> str | None:
     """A post's opening, on one line. A volume has no text, and so none."""
     opening = " ".join((text or "")[: 4 * EXCERPT_LENGTH].split())
     if len(opening) > EXCERPT_LENGTH:
-        return opening[:EXCERPT_LENGTH].rsplit(" ", 1)[0] + "…"
+        return re.sub(r" \S{0,40}$", "", opening[:EXCERPT_LENGTH]) + "…"
     return opening or None
 
 

@@ -37,15 +37,15 @@ class Tokens:
 
     @property
     def documents(self) -> NDArray[np.int64]:
-        return self._fields[_DOCUMENT]
+        return np.asarray(self._fields[_DOCUMENT])
 
     @property
     def types(self) -> NDArray[np.int64]:
-        return self._fields[_TYPE]
+        return np.asarray(self._fields[_TYPE])
 
     @property
     def topics(self) -> NDArray[np.int64]:
-        return self._fields[_TOPIC]
+        return np.asarray(self._fields[_TOPIC])
 
     def source(self, token: int) -> str:
         return self._text(token, _SOURCE)
