@@ -4,11 +4,14 @@ import gzip
 import json
 from urllib.parse import quote
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.forum import SUBJECTS, posts
 from tests.support.service import Server
 from topicstream.jobs.mallet.importing import import_mallet
+
+pytestmark = pytest.mark.slow  # each starts a service of its own
 
 DROP = """([name, text]) => {
     const dataTransfer = new DataTransfer();
