@@ -75,7 +75,7 @@ def visit(browser, address, number):
         tab.wait_for_timeout(1000 * READING_SECONDS)
         target = tab.locator(selector.format(number=number)).first
         milliseconds = target.evaluate(CLICK) if target.count() else None
-        unfinished = tab.get_by_text("The search is still catching up").count()
+        unfinished = milliseconds and tab.get_by_text("The search is still catching up").count()
         yield f"{name}, before the index of similar documents is whole" if unfinished else name, milliseconds
         assert not tab.errors, tab.errors
     tab.close()
