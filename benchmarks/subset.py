@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import orjson
-from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
+from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer, TfidfVectorizer
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
@@ -47,7 +47,8 @@ def peer_keywords(options):
     """Single words only, which is less than ours does."""
     vectorizer = CountVectorizer(token_pattern=r"\w+")
     counts = vectorizer.fit_transform(labelled_texts(options)[0])
-    listed = np.isin(vectorizer.get_feature_names_out(), options.keywords.read_text("utf-8").lower().splitlines())
+    keywords = set(options.keywords.read_text("utf-8").lower().splitlines())
+    listed = np.array([word in keywords for word in vectorizer.get_feature_names_out()])
     sums = counts @ listed.astype(np.int64) / np.maximum(counts.sum(axis=1).A1, 1)
     return int((sums >= options.threshold).sum())
 
@@ -95,12 +96,21 @@ def main():
         lambda: subset(corpus, examples=corpus, **by_example).training.accuracy,
         lambda: peer_examples(options),
     )
-    if not corpus.is_dir():
-        tables = list(Reading([corpus], ReadSettings()))
-        live_rate("live keywords", options.keywords, options.threshold, tables)
-        with scratch() as folder:
-            subset(corpus, examples=corpus, save_classifier=folder / "classifier", **by_example)
-            live_rate("live classifier", folder / "classifier", None, tables)
+    with scratch() as folder:
+        subset(corpus, examples=corpus, save_classifier=(saved := folder / "classifier"), **by_example)
+        texts, labels = labelled_texts(options)
+        peer = make_pipeline(TfidfVectorizer(stop_words="english"), LinearSVC(class_weight="balanced"))
+        peer.fit(texts, np.array(labels) == options.label)
+        side_by_side(
+            "saved classifier",
+            "selected",
+            lambda: len(subset(corpus, classifier=saved)),
+            lambda: int(peer.predict(labelled_texts(options)[0]).sum()),
+        )
+        if not corpus.is_dir():
+            tables = list(Reading([corpus], ReadSettings()))
+            live_rate("live keywords", options.keywords, options.threshold, tables)
+            live_rate("live classifier", saved, None, tables)
 
 
 if __name__ == "__main__":
