@@ -2,8 +2,12 @@ import pytest
 
 from tests.support.forum import burst, ending_now, posts
 from tests.support.streams import consuming, send
+from topicstream import TopicModel
+from topicstream.consumers.watcher import model_view
 from topicstream.store.alerts import kept_ids, read_alerts
 from topicstream.store.stream import open_stream
+from topicstream.text.entities.hierarchy import Entity
+from topicstream.text.entities.matcher import EntityMatcher
 
 QUIET = 3000
 STORY = [*posts(QUIET + 1), *burst(40, after=QUIET), *posts(500, first=QUIET + 1)]
@@ -42,6 +46,15 @@ def test_an_episode_keeps_its_id_across_a_restart(stream):
     (later,) = bursts(stream)
     assert (later["id"], later["history"], later["end"]) == (early["id"], False, None)
     assert later["observed"] > early["observed"]
+
+
+def test_what_the_watch_is_told_of_words():
+    model = TopicModel(4).fit([post["text"] for post in posts(200)])
+    view = model_view(model, EntityMatcher([Entity("q1", "F-250 Super Duty", aliases=("Bigfoot",))]), 0)
+    assert {"rotor", "caliper", "pedal"} & set(view.top_words(view.topic_of("brake")))
+    assert view.topic_of("zeppelin") is None
+    assert all(map(view.is_name, ["f250", "f-250", "super duty", "bigfoot"]))
+    assert not view.is_name("brake")
 
 
 @pytest.mark.parametrize("kind", ["late", "spam", "edits"])

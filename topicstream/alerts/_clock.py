@@ -43,6 +43,8 @@ CLOCK = np.dtype(
         ("history", "f8", 2),  # the same, weighted
         ("phases", "f8", (2, PHASES)),  # the same, by phase
         ("volumes", "f4", (2, REMEMBERED)),
+        ("starts", "i8", REMEMBERED),
+        ("numbers", "u4", REMEMBERED),  # of each bucket's first document
     ],
     align=True,
 )
@@ -90,7 +92,7 @@ def on_time(clock: Record, start: int) -> bool:
 
 
 @helper
-def open_bucket(clock: Record, start: int, most_fading: float) -> None:
+def open_bucket(clock: Record, start: int, most_fading: float, number: int) -> None:
     """Closes the open bucket, by which the past fades at most `most_fading` half-lives."""
     for measure in range(2):
         volume = clock.volume[measure]
@@ -109,6 +111,16 @@ def open_bucket(clock: Record, start: int, most_fading: float) -> None:
     clock.serial += 1
     if start - clock.start > clock.half_life * clock.length / 2:
         clock.resumed = clock.serial
-    clock.start = start
+    clock.start = clock.starts[clock.serial % REMEMBERED] = start
+    clock.numbers[clock.serial % REMEMBERED] = number
     clock.hour = start % DAY // 3600 if clock.length < DAY else 0
     clock.weekday = HOURS + (start // DAY % 7 if clock.length <= DAY else 0)
+
+
+@helper
+def bucket_of(clock: Record, number: int) -> tuple[int, int]:
+    """The start and serial of the bucket with this document, or of the oldest that is remembered."""
+    serial, oldest = clock.serial, max(1, clock.serial - REMEMBERED + 1)
+    while serial > oldest and np.int32(clock.numbers[serial % REMEMBERED] - number) > 0:
+        serial -= 1
+    return clock.starts[serial % REMEMBERED], serial

@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 SETTLING = 8  # blocks that set a measure's level and spread
 MAX_INPUTS = 256
 CLIP = 4.0  # so that one odd block is not a drift
-MIX_BLOCKS = 32  # the usual mix of topics is a mean over about so many
-RESHUFFLE = 0.1  # with more of a block in topics never seen, it is the model that has changed
-CHANCE = 0.002
+MIX_BLOCKS = 32  # the usual mix is a mean over about so many
+CHANCE = 0.05  # ADWIN's bound is loose: false alarms are far rarer
+
+Counts = NDArray[np.int64]
 
 
 @dataclass(frozen=True)
@@ -59,31 +60,35 @@ class Measure:
 
 
 class Drift:
-    """Watches how far the mix of topics is from the usual one, and how much of the text the model knows."""
+    """Watches how far the mix of words is from the usual one, and how much of the text the model knows.
+
+    The mix of topics would also move with the model, so it only names the topic that has gained most.
+    """
 
     def __init__(self) -> None:
-        self._usual: list[float] = []
+        self._usual: list[list[float]] = []  # of words, and of topics
         self._blocks = 0  # in the usual mix
         self._starts: list[int] = []  # of the bucket in which each recent block ended
         self._measures = Measure(0.01, 1), Measure(0.01, -1)
 
-    def update(self, counts: NDArray[np.int64], coverage: float, start: int) -> tuple[Shift, int, int] | None:
-        """Takes a block's documents per topic. Returns any shift, its start, and the topic that has gained most."""
-        mix = counts / counts.sum()
+    def update(self, words: Counts, topics: Counts, coverage: float, start: int) -> tuple[Shift, int, int] | None:
+        """Takes a block's counts. Returns any shift, its start, and the topic that has gained most."""
+        mix = np.array([words / max(words.sum(), 1), topics / topics.sum()])
         usual = np.array(self._usual) if self._usual else mix
-        is_reshuffled = mix[usual == 0].sum() > RESHUFFLE
         self._starts = [*self._starts[-MAX_INPUTS:], start]
-        self._blocks = 1 if is_reshuffled else self._blocks + 1
+        self._blocks += 1
         self._usual = (usual + (mix - usual) / min(self._blocks, MIX_BLOCKS)).tolist()
         if self._blocks <= SETTLING // 2:
             return None
         gains = np.sqrt(mix) - np.sqrt(usual)
-        hellinger = float(np.sqrt((gains**2).sum() / 2))
-        shifts = [measure.update(value) for measure, value in zip(self._measures, (hellinger, coverage), strict=True)]
+        # Less what chance alone gives, or shorter posts would look like drift.
+        hellinger = max((gains[0] ** 2).sum() / 2 - np.count_nonzero(words) / max(8 * words.sum(), 1), 0) ** 0.5
+        values = float(hellinger), coverage
+        shifts = [measure.update(value) for measure, value in zip(self._measures, values, strict=True)]
         if shift := shifts[0] or shifts[1]:
             for measure in self._measures:  # one drift often moves both
                 measure.values, measure._adwin = [], None
-            return shift, self._starts[-shift.blocks], int(gains.argmax())
+            return shift, self._starts[-shift.blocks], int((gains[1] * (topics > 0)).argmax())
         return None
 
     def save(self) -> list[Any]:

@@ -7,30 +7,33 @@ import numpy as np
 from numpy.typing import NDArray
 
 from topicstream.alerts._clock import CLOCK, DAY, PHASES, new_clock
-from topicstream.alerts._scan import CELL, MAX_CELLS, SOURCE, TALLY, TOPIC, Memory
 from topicstream.alerts._series import HEAVY, SERIES, UNSEEN, scale_back
+from topicstream.alerts._tables import CELL, DETAIL_HEAD, DETAIL_HITS, KINDS, MAX_CELLS, SOURCE, TALLY, TOPIC, Memory
 from topicstream.intervals import Interval
 from topicstream.kernels import kernel
 from topicstream.text.strings import SCATTER, Ints, Keys, slot_of
 
 CAPACITY = 2**17
-HEARD = 2**19
+HEARD, SIGHTINGS, DETAILS = 2**19, 2**16, 2**17
 WARM_UP_DOCUMENTS = 500
 
 
 def new_memory(bucket: Interval) -> Memory:
     clocks, tallies = new_clock(bucket), np.zeros(1, TALLY)
     tallies["unseen"], tallies["warm_documents"] = UNSEEN, WARM_UP_DOCUMENTS
-    tallies["warm_buckets"] = np.clip(DAY // clocks["length"], 7, 24)
+    tallies["warm_buckets"] = np.clip(DAY // clocks["length"], 3, 24)
     return Memory(
         table=np.zeros(CAPACITY, SERIES),
-        rhythms=np.zeros((CAPACITY, PHASES), np.float32),
+        rhythms=np.zeros((CAPACITY, PHASES + 1), np.float32),
         keys=np.zeros(CAPACITY, np.uint64),
         slots=np.full(2 * CAPACITY, -1, np.int32),
         clocks=clocks,
         tallies=tallies,
         heard=np.zeros(HEARD, np.uint16),
+        sightings=np.zeros(SIGHTINGS, np.uint16),
         cells=np.zeros(MAX_CELLS, CELL),
+        details=np.zeros(DETAILS, DETAIL_HEAD),
+        detail_hits=np.zeros(DETAILS, DETAIL_HITS),
     )
 
 
@@ -43,6 +46,8 @@ def keep_up(memory: Memory) -> bool:
     """Makes room if needed, by forgetting the lesser half of the series. True if rows have moved."""
     table = memory.table[: memory.tallies["size"][0]]
     if memory.clocks["weight"][0] > HEAVY:
+        memory.details["history"] /= memory.clocks["weight"][0]
+        memory.tallies["changed"] /= memory.clocks["weight"][0]
         scale_back(table, memory.rhythms, memory.clocks)
     if len(table) + MAX_CELLS <= len(memory.table):
         return False
@@ -61,8 +66,12 @@ def keep_up(memory: Memory) -> bool:
 
 def save(memory: Memory) -> dict[str, NDArray[Any]]:
     size = memory.tallies["size"][0]
-    table = memory.table[:size]
+    table, details = memory.table[:size], np.flatnonzero(memory.details["history"])
     return {
+        **{f"detail/{name}": memory.details[name][details] for name in DETAIL_HEAD.names or ()},
+        **{f"detail/{name}": memory.detail_hits[name][details] for name in DETAIL_HITS.names or ()},
+        "details": details.astype(np.int32),
+        "sightings": memory.sightings.copy(),
         **{f"series/{name}": table[name].copy() for name in SERIES.names or ()},
         **{f"clock/{name}": memory.clocks[name].copy() for name in CLOCK.names or ()},
         **{f"tally/{name}": memory.tallies[name].copy() for name in TALLY.names or ()},
@@ -77,7 +86,10 @@ def restore(memory: Memory, arrays: Mapping[str, NDArray[Any]]) -> None:
     for prefix, records in (("series", table), ("clock", memory.clocks), ("tally", memory.tallies)):
         for name in records.dtype.names or ():
             records[name] = arrays[f"{prefix}/{name}"]
-    memory.heard[:] = arrays["heard"]
+    for records in (memory.details, memory.detail_hits):
+        for name in records.dtype.names or ():
+            records[name][arrays["details"]] = arrays[f"detail/{name}"]
+    memory.heard[:], memory.sightings[:] = arrays["heard"], arrays["sightings"]
     _fill(memory, table, arrays["keys"], arrays["rhythms"])
 
 
@@ -86,7 +98,7 @@ def _fill(memory: Memory, table: NDArray[np.void], keys: Keys, rhythms: NDArray[
     memory.table.view(np.uint8)[:] = 0
     memory.table[:size], memory.keys[:size] = table, keys
     memory.rhythms[np.flatnonzero(table["has_rhythm"])] = rhythms
-    memory.tallies["size"], memory.tallies["kinds"] = size, np.bincount(table["kind"], minlength=SOURCE + 1)
+    memory.tallies["size"], memory.tallies["kinds"] = size, np.bincount(table["kind"], minlength=KINDS)
     memory.slots[:] = -1
     _index(memory.slots, memory.keys, size, SCATTER)
 

@@ -30,6 +30,7 @@ class Columns(NamedTuple):
     words: Ints
     counts: Ints
     word_keys: Keys
+    twin_keys: Keys  # of the same word with or without a final s
     phrases: Flags
     topic_offsets: Ints
     topics: Ints
@@ -59,6 +60,7 @@ class Batch:
             counts.indices,
             counts.counts.astype(np.int32, copy=False),
             keys * language.content_words(counts.words, keys),
+            _twin_keys(counts.words) if len(mentions) else keys,
             pc.match_substring(counts.words, " ").to_numpy(zero_copy_only=False),
             topic_offsets,
             topics,
@@ -80,6 +82,11 @@ def _flat(lists: pa.ChunkedArray) -> tuple[Ints, pa.Array]:
 def _keys(column: pa.ChunkedArray) -> Keys:
     strings = column.cast(pa.string()).combine_chunks()
     return np.asarray(word_keys(strings) * strings.is_valid().to_numpy(zero_copy_only=False))
+
+
+def _twin_keys(words: pa.StringArray) -> Keys:
+    longer = pc.binary_join_element_wise(words, "s", "")
+    return word_keys(pc.if_else(pc.ends_with(words, "s"), pc.utf8_slice_codeunits(words, 0, -1), longer))
 
 
 def _redirected(topics: Ints, redirects: Mapping[int, int]) -> tuple[Ints, Keys]:

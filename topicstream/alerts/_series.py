@@ -1,7 +1,8 @@
-"""The one statistic: how surprising a series' latest counts are, given its share of the volume so far.
+"""A series of counts: its share of the volume so far, with its spread and rhythm, and its recent windows.
 
-A series is visited only when it is counted. It is then judged over two windows: the open bucket, and its run,
-the stretch of any length over which a CUSUM has stayed above zero (Page, 1954).
+A series is visited only when it is counted. Its *run* is the stretch of any length over which a CUSUM has stayed
+above zero (Page, 1954), and its *climb* is the steep end of the run. With the open bucket, these stand in for the
+candidate windows of Poisson-FOCuS (Ward et al., 2023), in constant memory.
 """
 
 import math
@@ -9,51 +10,59 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from topicstream.alerts._clock import PHASES, REMEMBERED, Record, Records
+from topicstream.alerts._clock import DAY, PHASES, REMEMBERED, Record, Records
 from topicstream.text.strings import helper
 
-Rhythms = NDArray[np.float32]  # [series, PHASES]: weighted counts
+Rhythms = NDArray[np.float32]  # [series, PHASES + 1]: weighted counts without outliers, and their sum
 
-SURPRISE = 9.0  # nats that even a lone series must reach
-RECORD = 0.7  # of its last episode's surprise, fading, which a series must reach to raise another
 UNSEEN = 0.5  # the count credited to a series with no past
-DISPERSION, DISPERSION_WEIGHT = 0.03, 10.0  # assumed until a series shows its own
+DISPERSION, DISPERSION_WEIGHT = 0.03, 100.0  # assumed until a series shows its own
 OUTLIER = 3.0  # standard deviations at which a bucket stops adding to the dispersion
 RUN_RATIO, RUN_FLOOR = 1.5, 32.0  # a run lasts while above this ratio, plus so many counts per half-life
-PAUSE = 4.0  # an episode outlasts a silence until it has missed about so many times its credit
+PAUSE = 8.0  # counts that a run's pace may miss, over two or more ordinary buckets, before it is over
+FORESIGHT = 3.0  # counts: the climb starts where so many more would be most surprising
 RHYTHM_FROM, RHYTHM_PRIOR = 20.0, 5.0  # counts
-EXAMPLES = 4
+RHYTHM_STEP = 4.0  # times an outlier's limit: a peak that recurs is soon learned, and a single spike is not
+EXAMPLES = 5
 HEAVY = 2.0**16  # the clock's weight at which everything is scaled back
+RUN, CLIMB, BUCKET = range(3)  # the windows
 
 SERIES = np.dtype(
     [
         ("passed", "f8"),  # the clock's, when last counted
-        ("run_start", "i8"),
-        ("last_high", "i8"),  # the start of its episode's last bucket that was well above the usual
         ("serial", "i4"),  # the bucket in which it was last counted
         ("count", "f4"),  # in that bucket
-        ("share", "f4"),  # before that bucket
         ("season", "f4"),  # what the rhythm multiplies the share by in that bucket
-        ("support", "f4"),  # the count that `share` rests on
+        ("phases", "u1", 2),  # that bucket's hour and weekday
+        ("kind", "u1"),
+        ("has_rhythm", "?"),
         ("history", "f4"),  # weighted count
         ("since", "f4"),  # the clock's history before the series could occur
         ("excess", "f4"),  # weighted variance beyond Poisson's
         ("squares", "f4"),  # weighted squares of what was expected
         ("credit", "f4"),  # the CUSUM, in counts
-        ("run_count", "f4"),  # these two leave out the last bucket
-        ("run_expected", "f4"),
-        ("run_share", "f4"),
-        ("run_support", "f4"),
-        ("run_dispersion", "f4"),
-        ("high_count", "f4"),  # the run's two figures at `last_high`
-        ("high_expected", "f4"),
-        ("peak", "f4"),  # weighted surprise of the last episode
+        ("missed", "f4"),  # of the run's pace, since its last high bucket
+        ("dispersion", "f4"),  # before the run
+        # Of each window:
+        ("start", "i8", 3),
+        ("first", "i4", 3),  # the serial of its first bucket
+        ("share", "f4", 3),  # before it
+        ("support", "f4", 3),  # the count that the share rests on
+        ("counted", "f4", 3),  # these two leave out the last bucket
+        ("expected", "f4", 3),
+        # Of its episode:
         ("alarm", "f4"),  # the surprise last told, or 0 outside an episode
+        ("last_high", "i8"),  # the start of the last bucket that was well above the usual
+        ("high_count", "f4"),  # the run's two figures at that time
+        ("high_expected", "f4"),
+        ("peak", "f4"),  # weighted surprise of past episodes
+        ("top", "f4"),  # weighted share of their fullest bucket
+        ("episodes", "f4"),  # their weighted number
         ("risen", "f4"),  # the clock's weight when it last came halfway to an alert, and doubled its count
         ("examples", "u4", EXAMPLES),  # numbers of its latest documents, newest first
         ("vouched", "u1"),  # counts that new sources may still add to the run
-        ("kind", "u1"),
-        ("has_rhythm", "?"),
+        ("featured", "u2"),  # documents in which an entity was the rarest, modulo 2**16
+        ("featured_history", "f4"),  # the same, weighted
     ],
     align=True,
 )
@@ -79,17 +88,22 @@ def dispersion_of(series: Record, clock: Record) -> float:
 
 
 @helper
-def expected_now(series: Record, clock: Record, measure: int) -> tuple[float, float]:
-    """What the open bucket should hold so far, and the run with it."""
-    volume = max(clock.volume[measure], clock.least[measure]) * series.season
-    return series.share * volume, series.run_expected + series.run_share * volume
+def count_now(series: Record, window: int) -> float:
+    return float(series.counted[window] + series.count)
 
 
 @helper
-def _start_run(series: Record, clock: Record) -> None:
-    series.run_dispersion = dispersion_of(series, clock)
-    series.run_start, series.run_share, series.run_support = clock.start, series.share, series.support
-    series.run_count = series.run_expected = series.credit = 0
+def expected_now(series: Record, clock: Record, measure: int, window: int) -> float:
+    volume = max(clock.volume[measure], clock.least[measure]) * series.season
+    return float(series.expected[window] + series.share[window] * volume)
+
+
+@helper
+def narrow(series: Record, window: int, to: int) -> None:
+    """Makes a window the same as a shorter one."""
+    series.start[window], series.first[window] = series.start[to], series.first[to]
+    series.share[window], series.support[window] = series.share[to], series.support[to]
+    series.counted[window], series.expected[window] = series.counted[to], series.expected[to]
 
 
 @helper
@@ -103,49 +117,70 @@ def _last_bucket(series: Record, clock: Record, measure: int) -> tuple[float, fl
 
 
 @helper
-def credit_now(series: Record, clock: Record, measure: int) -> float:
-    """The CUSUM of a series not yet counted in the open bucket. Its run is over at 0 or less."""
+def credit_now(series: Record, clock: Record, measure: int) -> tuple[float, float]:
+    """The CUSUM and `missed` of a series not yet counted in the open bucket. Its run is over at a CUSUM of 0."""
     if series.serial < clock.resumed:
-        return 0.0
+        return 0.0, 0.0
     volume, silent = _last_bucket(series, clock, measure)
     floor = RUN_FLOOR * clock.fading / max(clock.usual[measure], 1e-9)
-    expected = series.share * series.season * volume
+    expected = series.share[BUCKET] * series.season * volume
     credit = series.credit + series.count - RUN_RATIO * expected - floor * volume
-    drain = RUN_RATIO * series.share + floor
-    if series.alarm:
-        run_volume = series.run_expected / series.run_share + volume
-        drain = max(drain, (series.run_count + series.count) / max(run_volume, 1.0) / PAUSE)
+    pace = count_now(series, RUN) / max(series.expected[RUN] / series.share[RUN] + volume, 1.0)
+    missed, ordinary = pace * silent, clock.serial - series.serial - 1
+    if series.count <= RUN_RATIO * expected:
+        missed, ordinary = missed + series.missed + pace * volume - series.count, ordinary + 1 + (series.missed > 0)
+    if ordinary > 1 and missed > PAUSE:
+        return 0.0, 0.0
     # Capped, so that a run ends as soon after a great spike as after a small one.
-    return float(min(credit, 3 + 2 * expected) - drain * silent)
+    return float(min(credit, 3 + 2 * expected) - (RUN_RATIO * series.share[BUCKET] + floor) * silent), float(missed)
 
 
 @helper
-def _close_buckets(series: Record, clock: Record, measure: int) -> None:
+def _close_buckets(series: Record, rhythms: Rhythms, row: int, clock: Record, measure: int) -> None:
     volume, silent = _last_bucket(series, clock, measure)
-    expected, dispersion = series.share * series.season * volume, dispersion_of(series, clock)
-    if series.support > 1:
+    expected, dispersion = series.share[BUCKET] * series.season * volume, dispersion_of(series, clock)
+    if series.support[BUCKET] > 1:
         count = min(series.count, 1 + expected + OUTLIER * math.sqrt(expected + dispersion * expected**2))
-        missed = series.share * silent
+        missed = series.share[BUCKET] * silent
         empty = missed**2 / max(clock.serial - series.serial - 1 + missed, 1.0)
         series.excess += clock.weight * (((count - expected) ** 2 - count) / (1 + expected) + empty)
         series.squares += clock.weight * (expected**2 / (1 + expected) + empty)
-    series.credit = credit_now(series, clock, measure)
-    series.run_count += series.count
-    series.run_expected += series.run_share * (series.season * volume + silent)
+        if series.has_rhythm:
+            count = min(series.count, RHYTHM_STEP * count)
+            rhythms[row, series.phases[0]] += count * clock.weight
+            rhythms[row, series.phases[1]] += count * clock.weight
+            rhythms[row, PHASES] += count * clock.weight
+    series.credit, series.missed = credit_now(series, clock, measure)
+    if series.credit <= 0:
+        return
+    for window in range(3):
+        series.counted[window] += series.count
+        series.expected[window] += series.share[window] * (series.season * volume + silent)
+    if series.first[CLIMB] != series.first[BUCKET] and _promise(series, BUCKET) > _promise(series, CLIMB):
+        narrow(series, CLIMB, BUCKET)
+
+
+@helper
+def _promise(series: Record, window: int) -> float:
+    """The surprise of a window if the rise goes on, against one baseline for all windows."""
+    expected = series.expected[window] * series.share[CLIMB] / series.share[window]
+    return surprise(series.counted[window] + FORESIGHT, expected, series.support[CLIMB], series.dispersion)
 
 
 @helper
 def _season(rhythms: Rhythms, row: int, series: Record, clock: Record, measure: int) -> float:
     if not series.has_rhythm:
-        if series.support < RHYTHM_FROM or series.since > clock.history[measure] / 4:
+        if series.support[BUCKET] < RHYTHM_FROM or series.since > clock.history[measure] / 4:
             return 1.0
-        series.has_rhythm = True
+        series.has_rhythm, rhythms[row, PHASES] = True, series.history
         for phase in range(PHASES):
             rhythms[row, phase] = series.history * clock.phases[measure, phase] / clock.history[measure]
     season, prior = 1.0, RHYTHM_PRIOR * clock.weight
     for phase in (clock.hour, clock.weekday):
-        even = series.history * clock.phases[measure, phase] / clock.history[measure]
-        season *= (rhythms[row, phase] + prior) / (even + prior)
+        even = rhythms[row, PHASES] * clock.phases[measure, phase] / clock.history[measure]
+        # In the first week, the hours of a day so far would pass for its weekday.
+        if phase == clock.hour or clock.serial * clock.length > 7 * DAY:
+            season *= (rhythms[row, phase] + prior) / (even + prior)
     return season
 
 
@@ -155,73 +190,28 @@ def add(table: Records, rhythms: Rhythms, row: int, clock: Record, measure: int,
     series: Record = table[row]
     if series.serial != clock.serial:
         if series.serial:
-            _close_buckets(series, clock, measure)
+            _close_buckets(series, rhythms, row, clock, measure)
         past = (clock.history[measure] - series.since) / clock.weight
-        series.support = series.history / clock.weight + unseen
-        series.share = series.support / max(past, 1e-3)
+        series.start[BUCKET], series.first[BUCKET] = clock.start, clock.serial
+        series.support[BUCKET] = series.history / clock.weight + unseen
+        series.share[BUCKET] = series.support[BUCKET] / max(past, 1e-3)
+        series.counted[BUCKET] = series.expected[BUCKET] = series.count = 0
         series.season = _season(rhythms, row, series, clock, measure)
-        series.serial, series.passed, series.count = clock.serial, clock.passed[measure], 0
+        series.serial, series.passed = clock.serial, clock.passed[measure]
+        series.phases[0], series.phases[1] = clock.hour, clock.weekday
         if series.credit <= 0:
-            _start_run(series, clock)
-            series.alarm = series.vouched = 0
+            narrow(series, RUN, BUCKET)
+            narrow(series, CLIMB, BUCKET)
+            series.dispersion = dispersion_of(series, clock)
+            series.credit = series.missed = series.alarm = series.vouched = 0
     series.count += count
     series.history += count * clock.weight
-    if series.has_rhythm:
-        rhythms[row, clock.hour] += count * clock.weight
-        rhythms[row, clock.weekday] += count * clock.weight
-
-
-@helper
-def judge(series: Record, clock: Record, measure: int, lift: float) -> tuple[float, bool]:
-    """The greater surprise of the two windows, and whether it is the open bucket's.
-
-    `lift` multiplies what is expected.
-    """
-    expected, run_expected = expected_now(series, clock, measure)
-    alone = surprise(series.count, expected * lift, series.support, dispersion_of(series, clock))
-    if not series.run_count:
-        return alone, False
-    run = surprise(series.run_count + series.count, run_expected * lift, series.run_support, series.run_dispersion)
-    return max(alone, run), alone > run
-
-
-@helper
-def is_news(series: Record, clock: Record, measure: int, lift: float, threshold: float) -> bool:
-    """Whether an episode begins with this count, or has doubled its surprise since it was last told."""
-    count = series.run_count + series.count
-    expected, run_expected = expected_now(series, clock, measure)
-    if series.count > RUN_RATIO * expected:
-        series.last_high, series.high_count, series.high_expected = clock.start, count, run_expected * lift
-    # Pearson's statistic is at least twice the surprise and needs no logarithm.
-    if count < 3 or (
-        max(series.count - expected, 0.0) ** 2 < threshold * expected
-        and max(count - run_expected, 0.0) ** 2 < threshold * run_expected
-    ):
-        return False
-    found, is_sudden = judge(series, clock, measure, lift)
-    if found < threshold / 2:
-        return False
-    if count > series.run_support:
-        series.risen = clock.weight
-    if is_sudden and not series.alarm:
-        _start_run(series, clock)
-    if not series.alarm and found < max(threshold, RECORD * series.peak / clock.weight):
-        return False
-    series.peak = max(series.peak, found * clock.weight)
-    if found < 2 * series.alarm:
-        return False
-    series.alarm, series.last_high = found, clock.start
-    series.high_count, series.high_expected = (
-        series.run_count + series.count,
-        expected_now(series, clock, measure)[1] * lift,
-    )
-    return True
 
 
 def scale_back(table: Records, rhythms: Rhythms, clocks: Records) -> None:
     """Divides all that is weighted by the clock's weight, before it can overflow."""
     weight = float(clocks["weight"][0])
-    for name in ("history", "since", "excess", "squares", "peak", "risen"):
+    for name in ("history", "since", "excess", "squares", "peak", "top", "episodes", "risen", "featured_history"):
         table[name] /= weight
     rhythms[np.flatnonzero(table["has_rhythm"])] /= weight
     for name in ("weight", "history", "phases"):

@@ -39,5 +39,9 @@ def moment(seconds: float) -> datetime:
     return _EPOCH + timedelta(seconds=float(seconds))
 
 
+def rounded(figure: float) -> float:
+    return float(f"{figure:.4g}")
+
+
 def strength(surprise: float) -> float:
     return round(float(surprise) / math.log(10), 2)

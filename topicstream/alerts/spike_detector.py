@@ -15,17 +15,8 @@ from topicstream.alerts._clock import (
     on_time,
     open_bucket,
 )
-from topicstream.alerts._series import (
-    HEAVY,
-    SERIES,
-    SURPRISE,
-    UNSEEN,
-    Rhythms,
-    add,
-    expected_now,
-    is_news,
-    scale_back,
-)
+from topicstream.alerts._judging import SURPRISE, is_news
+from topicstream.alerts._series import HEAVY, RUN, SERIES, UNSEEN, Rhythms, add, scale_back
 from topicstream.alerts.alert import Alert, alert_id, moment, strength
 from topicstream.errors import InputError
 from topicstream.intervals import Interval
@@ -46,7 +37,7 @@ class SpikeDetector:
     def __init__(self, bucket: str | Interval = "1h") -> None:
         self.bucket = bucket if isinstance(bucket, Interval) else Interval.parse(str(bucket))
         self._clocks = new_clock(self.bucket)
-        self._table, self._rhythms = np.zeros(1, SERIES), np.zeros((1, PHASES), np.float32)
+        self._table, self._rhythms = np.zeros(1, SERIES), np.zeros((1, PHASES + 1), np.float32)
         self._warm_up = max(WARM_UP_BUCKETS, DAY // int(self._clocks["length"][0]))
         self._has_totals: bool | None = None
 
@@ -76,7 +67,7 @@ class SpikeDetector:
         if not expected:
             return None
         series = self._table[0]
-        begun, observed = moment(series["run_start"]), float(series["run_count"] + series["count"])
+        begun, observed = moment(series["start"][RUN]), float(series["high_count"])
         id = alert_id("topic", "", begun)
         return Alert(
             id, "topic", begun, None, time, None, None, (), observed, expected, strength(series["alarm"]), (), ()
@@ -94,12 +85,14 @@ def _update(
         return 0.0
     if start != clock.start:
         elapsed = (start - clock.start) // clock.length
-        open_bucket(clock, start, 1.0)
+        open_bucket(clock, start, 1.0, 0)
         # After a gap, a feed may deliver all that it held back.
         clock.least[DOCUMENTS] = elapsed if total < 0 else 0
     clock.volume[DOCUMENTS] = 1 if total < 0 else clock.volume[DOCUMENTS] + total
     add(table, rhythms, 0, clock, DOCUMENTS, count, UNSEEN)
+    if 1 < clock.serial <= warm_up:
+        series.top = max(series.top, series.count / max(clock.volume[DOCUMENTS], clock.least[DOCUMENTS], 1.0))
     was_quiet = not series.alarm
-    if clock.serial > warm_up and is_news(series, clock, DOCUMENTS, 1.0, SURPRISE) and was_quiet:
-        return expected_now(series, clock, DOCUMENTS)[1]
+    if clock.serial > warm_up and is_news(series, clock, DOCUMENTS, 1.0, SURPRISE, 0.0) and was_quiet:
+        return float(series.high_expected)
     return 0.0

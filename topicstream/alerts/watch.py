@@ -12,11 +12,15 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from topicstream.alerts import _memory
+from topicstream.alerts._clock import DOCUMENTS
 from topicstream.alerts._drift import Drift
-from topicstream.alerts._episodes import Episodes, Sighting
+from topicstream.alerts._episodes import Episodes
 from topicstream.alerts._rows import Batch
-from topicstream.alerts._scan import BLOCK, MIX, TOPIC, WORD, scan
+from topicstream.alerts._scan import scan
+from topicstream.alerts._sighting import Sighting
+from topicstream.alerts._tables import BLOCK, MIX, TOPIC, WORD
 from topicstream.alerts.alert import Alert, alert_id, moment, strength
+from topicstream.alerts.model_view import ModelView
 from topicstream.errors import FormatError
 from topicstream.intervals import Interval
 from topicstream.text.languages import Language
@@ -26,9 +30,10 @@ FORMAT = 1
 RECENT = 4096  # documents that can still be named as examples
 CLOCK_SKEW = 300  # seconds by which a sender's clock may be ahead
 MAX_BIRTHS = 256  # topics waiting to be taken up
-TOP_WORDS, RISEN_WORDS = 10, 3  # a topic is a new subject if so many of its top words have risen lately
+CROWDED = 3.0  # recent alerts past which those that say nearly the same are merged or left out
+RISEN_WORDS = 3  # a topic is a new subject if so many of its top words have risen lately
 
-Birth = tuple[int, Sequence[str]]  # a topic's id and its top words
+_NO_MODEL = ModelView()
 
 
 class Watch:
@@ -38,7 +43,7 @@ class Watch:
         self.bucket, self._language_code, self._language = bucket, language, Language(language)
         self._memory = _memory.new_memory(bucket)
         self._episodes, self._drift = Episodes(), Drift()
-        self._births: dict[int, list[str]] = {}
+        self._births: list[int] = []
         self._shift: dict[str, float] = {}  # a drift that waits for a document to show it by
         self._ids = self._sources = pa.array([], pa.string())  # of the latest documents counted
 
@@ -52,26 +57,20 @@ class Watch:
     def warming_up(self) -> bool:
         return self.warm_up < 1
 
-    def observe(
-        self,
-        rows: pa.Table,
-        *,
-        now: datetime,
-        births: Sequence[Birth] = (),
-        redirects: Mapping[int, int] | None = None,
-    ) -> list[Alert]:
+    def observe(self, rows: pa.Table, *, now: datetime, model: ModelView = _NO_MODEL) -> list[Alert]:
         """Returns each alert that began, changed much or ended, once, as it stands after these rows.
 
         `rows` has id, time, thread, source, words, counts, topics (heaviest first), mentions and coverage.
-        `births` come no later than a topic's first document. `redirects` holds every merger so far.
         """
-        self._births.update((int(topic), list(words[:TOP_WORDS])) for topic, words in births)
-        self._births = dict(list(self._births.items())[-MAX_BIRTHS:])
+        self._births = [*self._births, *model.births][-MAX_BIRTHS:]
+        tally, clock = self._memory.tallies[0], self._memory.clocks[0]
+        if model.changes != tally["changes"]:
+            tally["changes"], tally["changed"] = model.changes, clock["history"][DOCUMENTS]
         if not len(rows):
             return []
-        batch = Batch(rows, self.bucket, self._language, int(now.timestamp()) + CLOCK_SKEW, redirects or {})
+        batch = Batch(rows, self.bucket, self._language, int(now.timestamp()) + CLOCK_SKEW, model.redirects)
         numbered = np.zeros(len(rows), np.int32)
-        alerts = {alert.id: alert for alert in self._scan(batch, numbered) if alert}
+        alerts = {alert.id: alert for alert in self._scan(batch, numbered, model) if alert}
         counted = np.flatnonzero(numbered > 0)[-RECENT:]
         self._ids, self._sources = (
             pa.concat_arrays([kept[max(0, len(kept) + len(counted) - RECENT) :], *new.cast(pa.string()).chunks])
@@ -79,7 +78,7 @@ class Watch:
         )
         return list(alerts.values())
 
-    def _scan(self, batch: Batch, numbered: Ints) -> Iterator[Alert | None]:
+    def _scan(self, batch: Batch, numbered: Ints, model: ModelView) -> Iterator[Alert | None]:
         memory, at = self._memory, 0
         while at < len(numbered):
             _memory.keep_up(memory)
@@ -92,30 +91,40 @@ class Watch:
                 seconds = ends.astype("datetime64[s]").astype(np.int64)
                 yield from map(self._episodes.end, keys[is_over].tolist(), seconds.tolist())
             if memory.tallies["cells"][0]:
-                yield from self._tell(Sighting(memory, batch, at - 1, partial(self._examples, batch, numbered[:at])))
+                look_up = partial(self._examples, batch, numbered[:at])
+                sighting = Sighting(memory, batch, at - 1, model, look_up)
+                yield from self._tell(sighting, model)
+                yield self._follow_drift(sighting)
         keys = np.array(list(self._episodes.by_member), np.uint64)
         yield from self._episodes.recount(keys, memory.table[_memory.find(memory, keys)])
 
-    def _tell(self, sighting: Sighting) -> Iterator[Alert | None]:
+    def _tell(self, sighting: Sighting, model: ModelView) -> Iterator[Alert | None]:
+        crowds = self._memory.tallies["crowds"][0]
         for place in np.flatnonzero(sighting.cells["news"]).tolist():
-            if sighting.series["alarm"][place]:
-                alert, is_new = self._episodes.tell(sighting, place)
-                self._memory.tallies["crowds"][0, sighting.series["kind"][place]] += is_new
+            kind = sighting.kinds[place]
+            crowded = (crowds[kind] if kind == WORD else crowds[WORD + 1 :].sum()) > CROWDED
+            if not sighting.series["alarm"][place]:
+                yield self._new_topic(sighting, place, model)
+            elif int(sighting.keys[place]) in self._episodes.by_member or sighting.holds_up(place, crowded=crowded):
+                alert, is_new = self._episodes.tell(sighting, place, crowded=crowded)
+                crowds[kind] += is_new
                 yield alert
             else:
-                yield self._new_topic(sighting, place)
-        tally = self._memory.tallies[0]
-        for place in np.flatnonzero(sighting.series["kind"] == TOPIC)[:1].tolist():
-            if tally["wanted"] == 1 + sighting.topic(place) % MIX:
-                tally["wanted"] = 0
-                yield self._drifted(sighting.alert(place))
+                sighting.dismiss(place)
+
+    def _follow_drift(self, sighting: Sighting) -> Alert | None:
+        tally, alert = self._memory.tallies[0], None
+        for place in np.flatnonzero(sighting.kinds == TOPIC)[:1].tolist():
+            if tally["wanted"] == 1 + (sighting.topic(place) or 0) % MIX:
+                tally["wanted"], alert = 0, self._drifted(sighting.alert(place))
         if tally["block"] >= BLOCK:
-            start = int(self._memory.clocks["start"][0])
-            if found := self._drift.update(tally["mix"], float(tally["coverage"]) / BLOCK, start):
+            start, coverage = int(self._memory.clocks["start"][0]), float(tally["coverage"]) / BLOCK
+            if found := self._drift.update(tally["word_mix"], tally["topic_mix"], coverage, start):
                 shift, start, topic = found
                 self._shift = {"start": start, "observed": shift.observed, "expected": shift.expected}
                 self._shift["surprise"], tally["wanted"] = float(shift.surprise), 1 + topic
-            tally["mix"], tally["block"], tally["coverage"] = 0, 0, 0
+            tally["word_mix"] = tally["topic_mix"] = tally["block"] = tally["coverage"] = 0
+        return alert
 
     def _drifted(self, shown: Alert) -> Alert:
         start = min(moment(self._shift["start"]), shown.raised_at)
@@ -130,14 +139,17 @@ class Watch:
             strength=strength(self._shift["surprise"]),
         )
 
-    def _new_topic(self, sighting: Sighting, place: int) -> Alert | None:
+    def _new_topic(self, sighting: Sighting, place: int, model: ModelView) -> Alert | None:
         """A topic that documents have taken up is news if its words are: a reshuffle has only the usual ones."""
         topic, memory = sighting.topic(place), self._memory
-        words = self._births.pop(topic, [])
+        if topic not in self._births:
+            return None
+        self._births.remove(topic)
+        words = model.top_words(topic)
         rows = _memory.find(memory, word_keys(pa.array(words, pa.string())))
         series, weight = memory.table[rows[rows >= 0]], memory.clocks["weight"][0]
         risen = series[series["risen"] > weight / 2**0.5]
-        if len(risen) < RISEN_WORDS or self.warming_up:
+        if len(risen) < RISEN_WORDS or not (risen["peak"] > 0).any() or self.warming_up:
             return None
         shown = sighting.alert(place)
         return replace(
@@ -148,7 +160,7 @@ class Watch:
             words=tuple(words),
             observed=float(round(sighting.series["history"][place] / weight)),
             expected=0.0,
-            strength=strength(max(risen["peak"].max() / weight, memory.tallies["thresholds"][0, WORD] / 2)),
+            strength=strength(risen["peak"].max() / weight),
         )
 
     def _examples(self, batch: Batch, numbered: Ints, numbers: Sequence[int]) -> list[tuple[str, str | None]]:
@@ -173,7 +185,7 @@ class Watch:
             "language": self._language_code,
             "episodes": self._episodes.save(),
             "drift": self._drift.save(),
-            "births": list(self._births.items()),
+            "births": self._births,
             "shift": self._shift,
         }
         return {
@@ -193,7 +205,7 @@ class Watch:
             _memory.restore(self._memory, arrays)
             self._episodes.restore(notes["episodes"])
             self._drift.restore(notes["drift"])
-            self._births, self._shift = dict(notes["births"]), notes["shift"]
+            self._births, self._shift = notes["births"], notes["shift"]
             self._ids, self._sources = unpack("ids", arrays), unpack("sources", arrays)
         except (KeyError, IndexError, TypeError, ValueError) as error:
             raise FormatError(f"The alerts' state is damaged ({error}): restore a backup.") from error

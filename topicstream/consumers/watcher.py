@@ -1,8 +1,10 @@
 """Follows the journal in the order of event time, and records the alerts that it raises."""
 
+import re
 import time
 from dataclasses import asdict
 from datetime import UTC, datetime, timedelta
+from functools import cache, lru_cache
 from threading import Event
 
 import numpy as np
@@ -11,6 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from topicstream.alerts.alert import Alert
+from topicstream.alerts.model_view import ModelView
 from topicstream.alerts.watch import CLOCK_SKEW, Watch
 from topicstream.consumers.pacing import Allowance, Lull
 from topicstream.consumers.reordering import Reordering
@@ -25,6 +28,7 @@ from topicstream.store.spam import is_spam
 from topicstream.store.state import Head
 from topicstream.store.stream import Stream
 from topicstream.store.tables import replacing
+from topicstream.text.entities.matcher import EntityMatcher
 
 SAVE_SECONDS = 5
 LONG_PAST = timedelta(days=1)  # and a bucket: an alert about an earlier time is history
@@ -54,6 +58,35 @@ def follow_and_watch(stream: Stream, language: str, stop: Event) -> None:
             if watcher.batches >= head.batches:
                 stream.state.wait(head, Lull.patience(unsaved=watcher.unsaved))
             head = stream.refresh()
+
+
+def model_view(model: TopicModel, matcher: EntityMatcher, events_told: int) -> ModelView:
+    return ModelView(
+        changes=len(model.events),
+        # A young model's topics come and go as it settles, which is no news.
+        births=[event.topic for event in model.events[events_told:] if event.kind == "born" and not model.young],
+        redirects=model.redirects,
+        top_words=lambda topic: [word.word for word in model.topic(topic).words],
+        topic_of=cache(lambda word: _home_of(word, model)),
+        is_name=lambda word: (
+            _name_words(matcher).issuperset(word.split()) or re.sub(r"\W", "", word) in _name_words(matcher)
+        ),
+    )
+
+
+def _home_of(word: str, model: TopicModel) -> int | None:
+    """The topic in which the word ranks highest."""
+    columns, counts = model.matrix(model.count([word])).indices, model.components_
+    if not len(columns) or not counts[:, columns[0]].any():
+        return None
+    return int(model.topic_ids_[(counts >= counts[:, columns[:1]]).sum(axis=1).argmin()])
+
+
+@lru_cache(1)
+def _name_words(matcher: EntityMatcher) -> set[str]:
+    names = [name.lower() for entity in matcher.entities.values() for name in (entity.name, *entity.aliases)]
+    words = {word for name in names for word in (name, *name.split(), *re.split(r"\W+", name))}
+    return words | {re.sub(r"\W", "", word) for word in words}
 
 
 class _Watcher:
@@ -105,18 +138,17 @@ class _Watcher:
         return wanted
 
     def _observe(self, rows: pa.Table) -> None:
-        published = self._stream.models.current(self._stream.state.head())
+        head = self._stream.state.head()
+        published = self._stream.models.current(head)
         assert published  # rows are committed only once there is a model
         model, now = published.model, datetime.now(UTC)
-        # A young model's topics come and go as it settles, which is no news.
-        born = [] if model.young else [event for event in model.events[self._events :] if event.kind == "born"]
-        births = [(event.topic, [word.word for word in event.words]) for event in born]
-        self._events = len(model.events)
+        names = self._stream.entities.current(head).matcher
+        view, self._events = model_view(model, names, self._events), len(model.events)
         coverage = rows["known_words"].to_numpy() / np.maximum(rows["content_words"].to_numpy(), 1)
         rows = rows.append_column("coverage", [coverage.astype(np.float32)])
         if has_passages(rows):
             rows = replacing(rows, thread=pc.if_else(rows["passage"].is_null(), rows["thread"], volume_ids(rows)))
-        for alert in self._watch.observe(rows, now=now, births=births, redirects=model.redirects):
+        for alert in self._watch.observe(rows, now=now, model=view):
             record = self._record(alert, model, now)
             self._news[int(record["id"])] = record
         self._changed = True
