@@ -79,7 +79,7 @@ def batch(records, path, options):
     from sparse_dot_topn import sp_matmul_topn
 
     pruned = Weighting(scheme="tfidf", min_df=max(len(records) // 784, 1), max_df=0.286)  # 50 and 11,200 of 39,200
-    matrix = WordVectors.of(profiles_of(path, options.language), pruned).matrix
+    matrix = WordVectors.of(profiles_of(path, options.language), pruned).matrix.copy()
     matrix.eliminate_zeros()
     matrix = matrix[:, matrix.getnnz(axis=0) > 0]
     sample = np.arange(len(records))[:: max(len(records) // 500, 1)]
