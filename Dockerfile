@@ -9,7 +9,7 @@ RUN useradd --system --uid 1000 topicstream && install -d -o topicstream /data
 USER topicstream
 WORKDIR /data
 # The kernels are compiled for the processor that runs them, so their cache belongs with the data.
-ENV TOPICSTREAM_DATA=/data NUMBA_CACHE_DIR=/data/kernels
+ENV TOPICSTREAM_DATA=/data TOPICSTREAM_LOG_FORMAT=json NUMBA_CACHE_DIR=/data/kernels
 VOLUME /data
 EXPOSE 8000
 

@@ -6,7 +6,9 @@ from topicstream.cli import build
 
 
 def test_the_export_list():
-    assert topicstream.__all__ == ["OnlineLDA", "SpikeDetector", "TopicModel", "TopicstreamError", "read"]
+    classes = ["OnlineLDA", "SpikeDetector", "TopicModel", "TopicstreamError"]
+    functions = ["cluster", "compare", "import_mallet", "pages", "read", "similar", "subset"]
+    assert topicstream.__all__ == [*classes, *functions]
     assert [getattr(topicstream, name).__name__ for name in topicstream.__all__] == topicstream.__all__
 
 

@@ -6,7 +6,7 @@ from topicstream.consumers.compaction import FEWEST_TO_JOIN, next_join
 from topicstream.consumers.tagger import Tagger
 from topicstream.intervals import Interval
 from topicstream.service.supervisor import Supervisor
-from topicstream.store.lookups import find_document
+from topicstream.store.lookups import find_rows
 from topicstream.store.manifest import Segment
 from topicstream.store.parcel import pack_deletions
 from topicstream.store.trends import Scope, trend
@@ -64,7 +64,7 @@ def test_readers_see_edits_and_deletions_before_the_archiver_does(stream):
     wait_until(lambda: not stream.log.lag())
     tagger_alone.join()
     assert yearly(stream) == {1999: 1, 2020: 48, None: 1}
-    assert find_document(stream, "post/1", ["text"])["text"] == "mast"
+    assert find_rows(stream, "post/1", ["text"])["text"].to_pylist() == ["mast"]
     with consuming(stream) as settle:
         settle()
     assert yearly(stream) == {1999: 1, 2020: 48, None: 1}

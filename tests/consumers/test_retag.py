@@ -34,11 +34,7 @@ def test_retag_gives_every_document_the_tags_of_todays_model(aged, on_redis):
     texts = [f"{row['title']}\n\n{row['text']}" if row["text"] else "keel, mast, mast" for row in rows]
     fresh = aged.models.last.model.tag(texts)
     assert [[tag["id"] for tag in row["topics"]] for row in rows] == [[tag["id"] for tag in r["topics"]] for r in fresh]
-    by_tags = archived(
-        on_redis.data, "select sum(t.weight) from (select unnest(topics) t from tags) where t.id = 0", on_redis.stream
-    )
-    by_counts = archived(on_redis.data, "select sum(count) from counts where topic = 0", on_redis.stream)
-    assert by_tags[0][0] == pytest.approx(by_counts[0][0])
+    assert archived(on_redis.data, "select count(*) from tags", on_redis.stream) == [(len(rows),)]
     assert not list(aged.archive.folder.glob("*/*.staged"))
 
 

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from topicstream.errors import FormatError, InputError, NotFoundError, UnavailableError
-from topicstream.model import tagging
+from topicstream.model import _reader
 from topicstream.model.catalogue import Catalogue, Event
 from topicstream.model.model_file import FORMAT_NAME
 from topicstream.model.tags import MAX_TOPICS, TOPICS, heaviest
@@ -122,7 +122,7 @@ def test_tagging_changes_nothing_and_depends_on_no_batch_or_thread(model, monkey
     together = model.tag(texts)
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(lambda text: model.tag([text])[0], texts)) == together
-    monkeypatch.setattr(tagging, "BLOCK_CELLS", 20)
+    monkeypatch.setattr(_reader, "BLOCK_CELLS", 20)
     assert model.tag(texts) == together
     np.testing.assert_equal(model.to_arrays(), before)
 

@@ -76,6 +76,6 @@ class Server(Process):
 def archived(data, sql, stream="topicstream"):
     """Queries the archive as the manual shows, with a table for each of its folders."""
     with duckdb.connect() as database:
-        for table in re.findall(r"(?:from|join) (documents|tags|counts|rejected)\b", sql):
+        for table in re.findall(r"(?:from|join) (documents|tags|rejected)\b", sql):
             database.read_parquet(f"{data}/archive/{stream}/{table}/*.parquet").create_view(table)
         return database.sql(sql).fetchall()

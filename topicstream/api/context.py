@@ -5,23 +5,19 @@ from dataclasses import dataclass, field
 from threading import Event
 from typing import Any
 
-import numpy as np
 import orjson
 import pyarrow as pa
 from fastapi import Response
 from starlette.convertors import PathConvertor, register_url_convertor
 
-from topicstream.model.rollup import roll_up
-from topicstream.model.tags import Tags
 from topicstream.model.topic_model import TopicModel
 from topicstream.settings import ReadSettings
 from topicstream.store.models import Published
 from topicstream.store.spam import spam_score
 from topicstream.store.stream import Stream
-from topicstream.store.tagged import labelled
+from topicstream.store.tagged import as_one, labelled
 from topicstream.text.entities import EntityMatcher
 
-TAG_COLUMNS = ["topics", "content_words", "known_words", "misfit"]
 EXCERPT_LENGTH = 280
 
 
@@ -52,7 +48,7 @@ class Context:
 
     def tagged(self, rows: pa.Table) -> dict[str, Any]:
         """The `topics`, `spam` and `coverage` of a post, a volume or a thread, from the TAG_COLUMNS of its rows."""
-        whole = roll_up(Tags(*_arrays(rows)), np.array([0]))
+        whole = as_one(rows)
         model = self.current_model().model
         topics = labelled(whole.topics[0].as_py(), model)
         spam = spam_score(topics, self.stream.spam.topics(model))
@@ -77,10 +73,6 @@ def excerpt(text: str | None) -> str | None:
     if len(opening) > EXCERPT_LENGTH:
         return re.sub(r" \S{0,40}$", "", opening[:EXCERPT_LENGTH]) + "…"
     return opening or None
-
-
-def _arrays(rows: pa.Table) -> list[Any]:
-    return [rows["topics"].combine_chunks(), *(rows[name].to_numpy() for name in TAG_COLUMNS[1:])]
 
 
 def ids_of(model: TopicModel, topic: int) -> list[int]:

@@ -10,7 +10,7 @@ from fastapi import APIRouter, HTTPException, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
 from topicstream.api import shapes
-from topicstream.api.context import TAG_COLUMNS, Context, excerpt, reply
+from topicstream.api.context import Context, excerpt, reply
 from topicstream.document import MAX_ID_BYTES, Batch
 from topicstream.errors import InputError
 from topicstream.readers.records import from_objects, parse_records
@@ -19,7 +19,7 @@ from topicstream.store.lookups import find_rows, find_thread, rejected_page, row
 from topicstream.store.parcel import pack, pack_deletions
 from topicstream.store.schemas import KEPT_FIELDS
 from topicstream.store.snapshot import Snapshot
-from topicstream.store.tagged import labelled
+from topicstream.store.tagged import TAG_COLUMNS, labelled
 
 MAX_DOCUMENTS = 200_000
 _SHOWN = [*KEPT_FIELDS, "language", "model_version"]

@@ -12,7 +12,6 @@ from topicstream.consumers.compaction import next_join, rewrite
 from topicstream.consumers.erasure import Eraser, longest_marked
 from topicstream.consumers.pacing import Allowance, Lull
 from topicstream.consumers.retagger import Retagger
-from topicstream.intervals import Interval
 from topicstream.store.journal import Entry
 from topicstream.store.lease import Lease
 from topicstream.store.manifest import Manifest
@@ -41,10 +40,9 @@ class _Archiver:
         self._stream = stream
         self._lease = lease
         self._open_files = open_files
-        self._bucket = Interval.parse(stream.bucket_name)
         self._manifest = stream.archive.manifest(head)
         self._segment_bytes = stream.state.queue_bytes // 4
-        self._retagger = Retagger(stream, self._bucket)
+        self._retagger = Retagger(stream)
         self._eraser = Eraser(stream.archive)
         self._lull = Lull()
         self._allowance = Allowance(burst=4096 * 2**20, per_second=8 * 2**20)
@@ -80,7 +78,7 @@ class _Archiver:
 
     def _add(self, entry: Entry) -> None:
         if not self._writer:
-            self._writer = self._open_files.enter_context(SegmentWriter(self._stream.archive, self._bucket))
+            self._writer = self._open_files.enter_context(SegmentWriter(self._stream.archive))
             self._opened_at = time.monotonic()
         self._writer.add(entry.rows)
         for ledger, records in entry.ledgers.items():
@@ -117,7 +115,7 @@ class _Archiver:
 
     def _rewrite(self, run: slice) -> None:
         segments, retag = list(self._manifest.segments), self._manifest.retag
-        old, new = segments[run], rewrite(self._stream.archive, segments[run], self._bucket)
+        old, new = segments[run], rewrite(self._stream.archive, segments[run])
         self._allowance.spend(sum(segment.bytes for segment in old))
         if retag:
             kept = {name: tags for name, tags in retag.new_tags.items() if name not in {each.name for each in old}}

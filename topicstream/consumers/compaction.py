@@ -7,7 +7,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from topicstream.intervals import Interval
 from topicstream.store.archive import ALL_COLUMNS, Archive
 from topicstream.store.manifest import Segment
 from topicstream.store.schemas import DOCUMENTS_FILE
@@ -34,8 +33,8 @@ def next_join(segments: Sequence[Segment], most_bytes: int) -> slice | None:
     return None
 
 
-def rewrite(archive: Archive, segments: Sequence[Segment], bucket: Interval) -> list[Segment]:
-    with SegmentWriter(archive, bucket) as writer:
+def rewrite(archive: Archive, segments: Sequence[Segment]) -> list[Segment]:
+    with SegmentWriter(archive) as writer:
         for segment in segments:
             for rows in archive.read(segment, ALL_COLUMNS):
                 live = without(rows, np.array(segment.superseded, np.int64))

@@ -1,6 +1,6 @@
 """Tags the archive again with today's model, a segment at a time. Readers see none of it until the last is done."""
 
-import secrets
+from contextlib import closing
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,14 +9,12 @@ import pyarrow as pa
 from topicstream.consumers.rows import tag_columns
 from topicstream.document import full_texts
 from topicstream.errors import UnavailableError
-from topicstream.intervals import Interval
 from topicstream.model.topic_model import TopicModel
 from topicstream.store.archive import sync
 from topicstream.store.entity_table import Linker
 from topicstream.store.manifest import Manifest, Retag, Segment
 from topicstream.store.models import Published
-from topicstream.store.schemas import PASSAGE_FIELDS
-from topicstream.store.segment_writer import TagsWriter
+from topicstream.store.segment_writer import new_name, tags_file
 from topicstream.store.state import Head
 from topicstream.store.stream import Stream
 from topicstream.text.counts import WordCounts
@@ -29,17 +27,16 @@ class _Pinned:
 
 
 class Retagger:
-    def __init__(self, stream: Stream, bucket: Interval) -> None:
+    def __init__(self, stream: Stream) -> None:
         self._stream = stream
         self._archive = stream.archive
-        self._bucket = bucket
         self._pinned: _Pinned | None = None
 
     def begin(self, manifest: Manifest, head: Head) -> Retag:
         if not (published := self._stream.models.current(head)):
             raise UnavailableError("There is no model to retag with yet.")
         self._pinned = _Pinned(published, self._stream.entities.current(head))
-        model_file, entities_file = (f"models/{secrets.token_hex(8)}" for _ in range(2))
+        model_file, entities_file = (f"models/{new_name()}" for _ in range(2))
         published.model.save(self._archive.staged(model_file))
         self._archive.staged(entities_file).write_bytes(self._pinned.linker.encode())
         sync(self._archive.staged(entities_file))
@@ -70,13 +67,13 @@ class Retagger:
         return Manifest(manifest.batches, tuple(segments))
 
     def _write_tags(self, segment: Segment, pinned: _Pinned) -> str:
-        columns = ["id", "time", "source", "title", "text", "entities", *PASSAGE_FIELDS]
-        with TagsWriter(self._archive, self._bucket) as writer:
-            for rows in self._archive.read(segment, columns):
-                for name, column in self._tags(segment, rows, pinned).items():
-                    rows = rows.append_column(name, column)
-                writer.write_group(rows)
-            return writer.finish()
+        with closing(tags_file(self._archive, name := new_name())) as file:
+            for rows in self._archive.read(segment, ["id", "title", "text", "entities", "passage"]):
+                file.write(
+                    pa.table({"position": rows["position"], "id": rows["id"]} | self._tags(segment, rows, pinned))
+                )
+            file.finish()
+        return name
 
     def _tags(self, segment: Segment, rows: pa.Table, pinned: _Pinned) -> dict[str, pa.Array]:
         """From the text where it was kept, since today's model may know other phrases, and else from the words."""

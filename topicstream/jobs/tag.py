@@ -14,7 +14,7 @@ from topicstream.files.pipeline import overlapped
 from topicstream.files.reading import whole_volumes
 from topicstream.files.tables import write_tables
 from topicstream.model.rollup import roll_up
-from topicstream.model.tag_results import DIGITS, EXPLAINING_WORDS
+from topicstream.model.tag_results import DIGITS, EXPLAINING_WORDS, rounded
 from topicstream.model.tags import Tags
 from topicstream.model.topic_model import TopicModel
 
@@ -82,18 +82,14 @@ def _results(model: TopicModel, tags: Tags, texts: pa.Array) -> list[pa.Array]:
     ids, weights = tags.topics.flatten().flatten()
     names = model.labels
     labels = pa.array(names.values(), pa.string()).take(pc.index_in(ids, pa.array(names.keys(), pa.int32())))
-    topics = pa.StructArray.from_arrays([ids, labels, _rounded(weights.to_numpy())], list(_TOPIC))
+    topics = pa.StructArray.from_arrays([ids, labels, pa.array(rounded(weights.to_numpy()))], list(_TOPIC))
     untagged = pc.equal(tags.topics.value_lengths(), 0)
     reasons = pa.array([result["reason"] for result in model.tag(texts.filter(untagged))], pa.string())
     return [
         pa.ListArray.from_arrays(tags.topics.offsets, topics),
-        _rounded(tags.coverage),
+        pa.array(rounded(tags.coverage)),
         pc.replace_with_mask(pa.nulls(len(texts), pa.string()), untagged, reasons),
     ]
-
-
-def _rounded(values: np.ndarray) -> pa.Array:
-    return pa.array(values.astype(np.float64).round(6))
 
 
 def _flattened(tagged: pa.Table) -> pa.Table:

@@ -12,7 +12,7 @@ from topicstream.model._steps import Factors, Inference, e_step, m_step, tally
 from topicstream.model._vectors import Doubles, Floats, Indices, aligned, padded
 
 BATCH_CELLS = 12_000
-_WORK_FOR_A_THREAD = 300_000  # cells times topics; less is done before a thread wakes
+WORK_FOR_A_THREAD = 300_000  # cells times topics; less is done before a thread wakes
 _SEED_SHARE, _ALL_SEEDS_SHARE = 0.03, 0.4
 _MOST_PRIOR = 5.0  # tokens; more would drown the words of a short post
 _NOTHING = 1e-6
@@ -75,7 +75,7 @@ class Topics:
 
     def split(self, bags: Bags) -> list[Bags]:
         """A part for each core that is worth waking."""
-        return bags.split(min(THREADS, len(bags.words) * self.width // _WORK_FOR_A_THREAD))
+        return bags.split(min(THREADS, len(bags.words) * self.width // WORK_FOR_A_THREAD))
 
     def infer(self, bags: Bags, recipe: Recipe) -> list[Inference]:
         """The E-step of learning. The next call overwrites the shares."""

@@ -14,6 +14,7 @@ from topicstream.model import _fitting, _state, _statistics
 from topicstream.model._bags import LONGEST, Bags, no_sightings, tame
 from topicstream.model._life_cycle import LifeCycle
 from topicstream.model._lineage import TopicEvent
+from topicstream.model._reader import Reader
 from topicstream.model._steps import Inference, e_step
 from topicstream.model._topics import BATCH_CELLS, STEADY, Topics
 from topicstream.model._vectors import Doubles, Floats, Indices, Ints, aligned
@@ -171,6 +172,13 @@ class Learner:
         slots, inferences = self._slots(), self._infer(counts, False)
         scores = [one.bags.sums(one.bags.repeats * np.log(one.chances)) for one in inferences]
         return np.concatenate([one.mixes.take(slots, 1) for one in inferences]), np.concatenate(scores)
+
+    def reader(self) -> Reader:
+        """Good until the learner next changes."""
+        topics, slots = self._topics, self._slots()
+        ids = np.full(topics.width, -1, np.int32)
+        ids[slots] = self.topic_ids
+        return Reader(topics.counts, topics.factors(topics.live, STEADY), ids)
 
     def explain(self, counts: sp.csr_matrix) -> Floats:
         """[cells, topics]: how each stored count divides among the topics. Rows sum to 1."""

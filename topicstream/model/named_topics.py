@@ -8,6 +8,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from topicstream.errors import InputError, NotFoundError
+from topicstream.model._reader import Reader
 from topicstream.model.catalogue import Catalogue, Event, Topic
 from topicstream.model.learner import Learner
 from topicstream.model.parameters import whole
@@ -132,6 +133,7 @@ class NamedTopics:
         self._topics: dict[int, list[Topic]] = {}
         self._labels: dict[int, str] | None = None
         self._unlearned: Flags | None = None
+        self._last_reader: Reader | None = None
         for event in self._learner.take_events():
             spelled = (self._vocabulary.words if words is None else words).take(np.array(event.rows, np.int64))
             top = tuple(map(Word, spelled.to_pylist(), event.weights))

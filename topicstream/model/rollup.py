@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import scipy.sparse as sp
 
-from topicstream.model.tags import TOPICS, Tags, heaviest
+from topicstream.model.tags import TOPICS, Tags, as_column, heaviest
 
 
 def averaging(starts: np.ndarray, weights: np.ndarray) -> sp.csr_matrix:
@@ -25,9 +25,7 @@ def roll_up(tags: Tags, starts: np.ndarray) -> Tags:
     offsets = np.r_[0, np.cumsum(tags.topics.value_lengths().fill_null(0).to_numpy())]
     by_row = sp.csr_matrix((weights, columns, offsets), (len(tags), len(topic_ids)))
     several = np.diff(np.r_[starts, len(tags)]) > 1
-    lengths, ids, weights = heaviest((averaging(starts, tags.known)[several] @ by_row).toarray(), topic_ids)
-    pairs = pa.StructArray.from_arrays([pa.array(ids), pa.array(weights)], fields=list(TOPICS.value_type))
-    rolled = pa.ListArray.from_arrays(pa.array(np.r_[0, np.cumsum(lengths)], pa.int32()), pairs, TOPICS)
+    rolled = as_column(heaviest((averaging(starts, tags.known)[several] @ by_row).toarray(), topic_ids))
     rows = np.where(several, len(tags) + np.cumsum(several) - 1, starts)
     return Tags(
         pa.concat_arrays([tags.topics.cast(TOPICS), rolled]).take(rows),

@@ -6,37 +6,44 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import scipy.sparse as sp
+from numpy.typing import NDArray
 
 from topicstream.model.learner import Learner
-from topicstream.model.tags import Tags
-from topicstream.model.vocabulary import FUNCTION_WORD
+from topicstream.model.tags import Heaviest, coverage_of, word_totals
 from topicstream.text.counts import WordCounts
 from topicstream.text.strings import Ints
 
 Result = dict[str, Any]
 
 DIGITS = 6  # about all that a float32 holds
+_SCALE = np.float64(10**DIGITS)
 EXPLAINING_WORDS = 5
 MIN_CLAIM = 0.5
 
+_NOT_READY = "The model has not learned any topics yet."
+_NO_CONTENT = "The text has no content words."
+_ALL_UNKNOWN = "The model knows none of the text's words."
 
-def tag_results(tags: Tags, labels: Mapping[int, str], counts: WordCounts, rows: Ints) -> list[Result]:
+
+def tag_results(tags: Heaviest, labels: Mapping[int, str], counts: WordCounts, rows: Ints) -> list[Result]:
     """`rows` are those of `counts.words`. A model that has learned nothing has no labels."""
-    results = []
-    for at, (topics, coverage) in enumerate(zip(tags.topics.to_pylist(), tags.coverage.tolist(), strict=True)):
-        named = [
-            {"id": tag["id"], "label": labels[tag["id"]], "weight": round(tag["weight"], DIGITS)} for tag in topics
-        ]
-        result: Result = {"topics": named, "coverage": round(coverage, DIGITS)}
-        if not labels:
-            result["reason"] = "The model has not learned any topics yet."
-        elif not topics:
-            empty = (rows[counts.indices[counts.offsets[at] : counts.offsets[at + 1]]] == FUNCTION_WORD).all()
-            result["reason"] = (
-                "The text has no content words." if empty else "The model knows none of the text's words."
-            )
+    lengths, ids, weights = tags
+    content, known, _ = word_totals(counts, rows)
+    named = [
+        {"id": id, "label": labels[id], "weight": weight}
+        for id, weight in zip(ids.tolist(), rounded(weights).tolist(), strict=True)
+    ]
+    coverages, results, end = rounded(coverage_of(content, known)).tolist(), [], 0
+    for length, coverage, words in zip(lengths.tolist(), coverages, content.tolist(), strict=True):
+        result: Result = {"topics": named[end : (end := end + length)], "coverage": coverage}
+        if not length:
+            result["reason"] = _NOT_READY if not labels else _ALL_UNKNOWN if words else _NO_CONTENT
         results.append(result)
     return results
+
+
+def rounded(values: NDArray[np.float32]) -> NDArray[np.float64]:
+    return np.asarray(np.rint(values * _SCALE) / _SCALE)
 
 
 def add_explanations(results: list[Result], matrix: sp.csr_matrix, learner: Learner, words: pa.StringArray) -> None:

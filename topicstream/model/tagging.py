@@ -7,21 +7,26 @@ import numpy as np
 import scipy.sparse as sp
 
 from topicstream.errors import UnavailableError
+from topicstream.model._reader import Reader
 from topicstream.model.named_topics import NamedTopics
 from topicstream.model.tag_results import Result, add_explanations, tag_results
-from topicstream.model.tags import Tags, heaviest, make_tags
+from topicstream.model.tags import Tags, make_tags, no_tags
 from topicstream.model.vocabulary import UNKNOWN, Floats
 from topicstream.text.counting import Texts, count_words
 from topicstream.text.counts import WordCounts
 from topicstream.text.phrases import Phrases
 from topicstream.text.strings import Ints
 
-BLOCK_CELLS = 2**22  # documents times topics inferred at a time
-
 
 class Tagging(NamedTopics):
     _phrases: Phrases
     _flushed: bool
+
+    @property
+    def _reader(self) -> Reader | None:
+        if self._last_reader is None and self.ready:
+            self._last_reader = self._learner.reader()
+        return self._last_reader
 
     def count(self, texts: Texts) -> WordCounts:
         return count_words(texts, self._phrases)
@@ -51,25 +56,20 @@ class Tagging(NamedTopics):
         return np.asarray(expected / np.where(totals > 0, totals, 1))
 
     def tag_counts(self, counts: WordCounts) -> Tags:
-        return self._tag(counts, self._rows(counts))
-
-    def _tag(self, counts: WordCounts, rows: Ints) -> Tags:
-        if not self.ready:
-            return make_tags([], [], counts, np.minimum(rows, UNKNOWN))
-        matrix, ids = self._vocabulary.matrix(counts, rows), self.topic_ids_
-        step = max(1, BLOCK_CELLS // len(ids))
-        blocks = [matrix] if len(counts) <= step else (matrix[at : at + step] for at in range(0, len(counts), step))
-        parts, scores = [], []
-        for expected, score in map(self._learner.transform_and_score, blocks):
-            parts.append(heaviest(expected, ids))
-            scores.append(score)
-        return make_tags(parts, scores, counts, rows)
+        rows = self._rows(counts)
+        if not (reader := self._reader):
+            return make_tags(no_tags(len(counts)), 0, counts, np.minimum(rows, UNKNOWN))
+        bags = self._vocabulary.bags(counts, rows)
+        tags, chances = reader.tags(bags)
+        return make_tags(tags, bags.sums(bags.repeats * np.log(chances)), counts, rows)
 
     def tag(self, texts: Texts, explain: bool = False) -> list[Result]:
         """Each text's `topics` and `coverage`, or a `reason` for no topics. `explain` adds each topic's `words`."""
         counts = self.count(texts)
         rows = self._rows(counts)
-        results = tag_results(self._tag(counts, rows), self.labels, counts, rows)
+        if not (reader := self._reader):
+            return tag_results(no_tags(len(counts)), {}, counts, np.minimum(rows, UNKNOWN))
+        results = tag_results(reader.tags(self._vocabulary.bags(counts, rows))[0], self.labels, counts, rows)
         if explain:
             add_explanations(results, self._vocabulary.matrix(counts, rows), self._learner, self._vocabulary.words)
         return results

@@ -10,7 +10,7 @@ from topicstream.kernels import kernel
 from topicstream.model._vectors import Doubles
 from topicstream.model.vocabulary import FUNCTION_WORD, Floats
 from topicstream.text.counts import WordCounts
-from topicstream.text.strings import Bytes, Ints, buffers, frozen
+from topicstream.text.strings import Bytes, Ints, buffers
 
 TOPICS = pa.list_(pa.struct({"id": pa.int32(), "weight": pa.float32()}))
 
@@ -31,29 +31,48 @@ class Tags:
 
     @property
     def coverage(self) -> Floats:
-        return np.asarray(self.known / np.maximum(self.content, 1), np.float32)
+        return coverage_of(self.content, self.known)
 
     def __len__(self) -> int:
         return len(self.known)
 
 
+def coverage_of(content: Ints, known: Ints) -> Floats:
+    return np.asarray(known / np.maximum(content, 1), np.float32)
+
+
 def heaviest(expected: Floats, topic_ids: Ints) -> Heaviest:
     """Picks the tags from expected counts, [documents, topics]."""
-    return _heaviest(frozen(np.ascontiguousarray(expected, np.float32)), frozen(np.asarray(topic_ids, np.int32)))
+    return _heaviest(np.ascontiguousarray(expected, np.float32), np.array(topic_ids, np.int32))
 
 
-def make_tags(parts: Sequence[Heaviest], scores: Sequence[Doubles], counts: WordCounts, rows: Ints) -> Tags:
-    """`parts` and their log likelihoods cover the documents in order; with none, no document gets a topic."""
-    nothing = np.zeros(len(counts), np.int32), np.empty(0, np.int32), np.empty(0, np.float32)
-    lengths, ids, weights = (np.concatenate(arrays) for arrays in zip(*(parts or [nothing]), strict=True))
-    offsets = np.zeros(len(counts) + 1, np.int32)
+def joined(parts: Sequence[Heaviest]) -> Heaviest:
+    lengths, ids, weights = map(np.concatenate, zip(*parts, strict=True))
+    return lengths, ids, weights
+
+
+def no_tags(documents: int) -> Heaviest:
+    return np.zeros(documents, np.int32), np.empty(0, np.int32), np.empty(0, np.float32)
+
+
+def as_column(tags: Heaviest) -> pa.ListArray:
+    lengths, ids, weights = tags
+    offsets = np.zeros(len(lengths) + 1, np.int32)
     np.cumsum(lengths, out=offsets[1:])
     pairs = pa.StructArray.from_arrays([pa.array(ids), pa.array(weights)], fields=list(TOPICS.value_type))
-    cells = frozen(counts.offsets), frozen(counts.indices), frozen(counts.counts)
-    content, known, scored = _word_totals(*cells, *buffers(counts.words), rows)
-    surprise = UNKNOWN_SURPRISE * (content - known) - (np.concatenate(scores) if scores else 0)
-    misfit = (surprise / np.maximum(scored + content - known, 1)).astype(np.float32)
-    return Tags(pa.ListArray.from_arrays(pa.array(offsets), pairs), content, known, misfit)
+    return pa.ListArray.from_arrays(pa.array(offsets), pairs, TOPICS)
+
+
+def word_totals(counts: WordCounts, rows: Ints) -> tuple[Ints, Ints, Ints]:
+    """Content words and known ones, without phrases since their words are counted too; then known ones with them."""
+    return _word_totals(*counts.cells, *buffers(counts.words), rows)
+
+
+def make_tags(tags: Heaviest, scores: Doubles | float, counts: WordCounts, rows: Ints) -> Tags:
+    """`scores` are the documents' log likelihoods."""
+    content, known, scored = word_totals(counts, rows)
+    misfit = (UNKNOWN_SURPRISE * (content - known) - scores) / np.maximum(scored + content - known, 1)
+    return Tags(as_column(tags), content, known, misfit.astype(np.float32))
 
 
 @kernel
@@ -95,7 +114,6 @@ def _heaviest(expected: Floats, topic_ids: Ints) -> Heaviest:
 def _word_totals(
     offsets: Ints, indices: Ints, counts: Ints, spelling: Bytes, word_offsets: Ints, rows: Ints
 ) -> tuple[Ints, Ints, Ints]:
-    """Content words and known ones, without phrases since their words are counted too; then known ones with them."""
     is_content = np.empty(len(rows), np.bool_)
     for word in range(len(rows)):
         spaces = 0

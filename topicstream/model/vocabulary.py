@@ -9,9 +9,10 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from topicstream.kernels import kernel
+from topicstream.model._bags import Bags
 from topicstream.text.counts import WordCounts
 from topicstream.text.languages import Language
-from topicstream.text.strings import Flags, Ints, KeyIndex, Keys, frozen, pack, unpack, word_keys
+from topicstream.text.strings import Flags, Ints, KeyIndex, Keys, pack, unpack, word_keys
 
 Floats = NDArray[np.float32]
 
@@ -50,11 +51,17 @@ class Vocabulary:
 
     def matrix(self, counts: WordCounts, rows: Ints) -> sp.csr_matrix:
         """The counts of the words that have a row. `rows` is `self.rows(counts.words)`."""
-        cells = _onto_rows(frozen(counts.offsets), frozen(counts.indices), frozen(counts.counts), rows)
-        matrix = sp.csr_matrix(cells, shape=(len(counts), len(self)))
+        matrix = sp.csr_matrix(_onto_rows(*counts.cells, rows), shape=(len(counts), len(self)))
         if self.language.stemmer:
             matrix.sum_duplicates()
         return matrix
+
+    def bags(self, counts: WordCounts, rows: Ints) -> Bags:
+        """The same as `matrix`, without scipy unless stems have to be summed."""
+        if self.language.stemmer:
+            return Bags.of(self.matrix(counts, rows), len(self))
+        repeats, words, starts = _onto_rows(*counts.cells, rows)
+        return Bags(starts.astype(np.int64), words, repeats)
 
     def pin(self, words: pa.StringArray) -> None:
         """Gives an empty vocabulary words that last."""
@@ -66,9 +73,8 @@ class Vocabulary:
     def observe(self, counts: WordCounts, *, forget: bool = True) -> tuple[Ints, Ints]:
         """Takes note of a batch. Returns `self.rows(counts.words)`, and the rows that now belong to other words."""
         keys, content = self._keys(counts.words)
-        cells = frozen(counts.offsets), frozen(counts.indices), frozen(counts.counts)
         decay = 0.5 ** (1 / self.half_life) if forget else 1.0
-        sightings, documents = _sightings(*cells, keys, content, self._recent, decay)
+        sightings, documents = _sightings(*counts.cells, keys, content, self._recent, decay)
         self._decay(decay ** len(counts))
         self.documents += documents
         self._seen += float(sightings.sum())

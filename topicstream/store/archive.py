@@ -15,7 +15,7 @@ from topicstream.store.manifest import Manifest, Segment
 from topicstream.store.schemas import DOCUMENTS_FILE, LEDGERS, TAGS_FILE
 from topicstream.store.state import Head, State, script
 
-FOLDERS = ("documents", "tags", "counts", "models", *LEDGERS)
+FOLDERS = ("documents", "tags", "models", *LEDGERS)
 ALL_COLUMNS = list(dict.fromkeys(DOCUMENTS_FILE.names + TAGS_FILE.names))
 _STAGED = ".staged"
 

@@ -17,10 +17,6 @@ from topicstream.store.summaries import Rows, thread_keys
 from topicstream.text.strings import word_keys
 
 
-def find_document(stream: Stream, id: str, columns: Sequence[str]) -> dict[str, Any]:
-    return dict(_first_row(stream, id, columns).to_pylist()[0])
-
-
 def find_rows(stream: Stream, id: str, columns: Sequence[str]) -> pa.Table:
     """A post's one row, or those of a volume's passages that have arrived, in order."""
     columns = list(dict.fromkeys([*columns, "passage", "passages"]))

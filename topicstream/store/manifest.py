@@ -11,7 +11,7 @@ class Segment:
     """A run of the stream, as immutable Parquet files."""
 
     name: str  # of its files in documents/ and the ledgers' folders
-    tags: str  # of its files in tags/ and counts/, which a retag replaces
+    tags: str  # of its file in tags/, which a retag replaces
     rows: int
     bytes: int  # in memory
     last_position: int  # of its rows; -1 if it has none
@@ -25,12 +25,8 @@ class Segment:
         return len(self.superseded) + len(self.redacted)
 
     def files(self) -> list[str]:
-        documents = [f"documents/{self.name}", *tag_files(self.tags)] if self.rows else []
+        documents = [f"documents/{self.name}", f"tags/{self.tags}"] if self.rows else []
         return documents + [f"{ledger}/{self.name}" for ledger in self.last_numbers]
-
-
-def tag_files(name: str) -> list[str]:
-    return [f"tags/{name}", f"counts/{name}"]
 
 
 @dataclass(frozen=True)
@@ -45,7 +41,7 @@ class Retag:
     new_tags: Mapping[str, str | None]  # for each segment's name; None until they are written
 
     def files(self) -> list[str]:
-        written = (file for name in self.new_tags.values() if name for file in tag_files(name))
+        written = (f"tags/{name}" for name in self.new_tags.values() if name)
         return [self.model_file, self.entities_file, *written]
 
 

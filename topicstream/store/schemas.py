@@ -2,7 +2,7 @@
 
 import pyarrow as pa
 
-from topicstream.document import DOCUMENTS, REJECTED, TIME
+from topicstream.document import DOCUMENTS, REJECTED
 from topicstream.model.tags import TOPICS
 
 _POSITION = pa.field("position", pa.int64())  # the row's number in the stream, never reused
@@ -31,16 +31,6 @@ JOURNAL = pa.schema([*_DOCUMENT, *_TAGS, ("learned", pa.bool_())])
 # A segment's documents and tags files have the same rows in the same order.
 DOCUMENTS_FILE = pa.schema([_POSITION, *_DOCUMENT])
 TAGS_FILE = pa.schema([_POSITION, DOCUMENTS.field("id"), *_TAGS])
-COUNTS_FILE = pa.schema(
-    {
-        "topic": pa.int32(),
-        "entity": pa.string(),
-        "bucket": TIME,
-        "source": pa.string(),
-        "count": pa.float64(),
-        "words": pa.float64(),
-    }
-)
 
 # Records that are no rows. Each kind is numbered from 0 by the counter of its name, and has a folder of that name.
 LEDGERS = {

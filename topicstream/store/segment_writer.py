@@ -8,11 +8,9 @@ from typing import Self
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from topicstream.intervals import Interval
 from topicstream.store.archive import Archive, sync
 from topicstream.store.manifest import Segment
-from topicstream.store.schemas import COUNTS_FILE, DOCUMENTS_FILE, LEDGERS, TAGS_FILE
-from topicstream.store.tally import tally
+from topicstream.store.schemas import DOCUMENTS_FILE, LEDGERS, TAGS_FILE
 
 # Looking one document up reads its whole row group.
 _GROUP_ROWS = 2000
@@ -24,15 +22,13 @@ _REPETITIVE = [
     "counts.list.element",
     "topics.list.element.id",
     "mentions.list.element",
-    "topic",
-    "entity",
     "origin",
     "reason",
 ]
-_SEARCHED = ["position", "time", "topic", "bucket", "number"]
+_SEARCHED = ["position", "time", "number"]
 
 
-class _File:
+class File:
     """Made on the first write."""
 
     def __init__(self, path: Path, schema: pa.Schema) -> None:
@@ -59,43 +55,26 @@ class _File:
             self._writer.close()
             sync(self._path)
 
-    def abandon(self) -> None:
+    def close(self) -> None:
         if self._writer:
-            with suppress(OSError):  # a full disk may be why it is abandoned
+            with suppress(OSError):  # a full disk may be why it was not finished
                 self._writer.close()
 
 
-class TagsWriter:
-    """A segment's tags, and the trend counts that follow from them."""
+def tags_file(archive: Archive, name: str) -> File:
+    return File(archive.staged(f"tags/{name}"), TAGS_FILE)
 
-    def __init__(self, archive: Archive, bucket: Interval) -> None:
-        self.name = secrets.token_hex(8)
-        self._bucket = bucket
-        self._tags = _File(archive.staged(f"tags/{self.name}"), TAGS_FILE)
-        self._counts = _File(archive.staged(f"counts/{self.name}"), COUNTS_FILE)
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._tags.abandon()
-        self._counts.abandon()
-
-    def write_group(self, rows: pa.Table) -> None:
-        self._tags.write(rows)
-        self._counts.write(tally(rows, self._bucket))
-
-    def finish(self) -> str:
-        self._tags.finish()
-        self._counts.finish()
-        return self.name
+def new_name() -> str:
+    return secrets.token_hex(8)
 
 
 class SegmentWriter:
-    def __init__(self, archive: Archive, bucket: Interval) -> None:
-        self._tags = TagsWriter(archive, bucket)
-        self._documents = _File(archive.staged(f"documents/{self._tags.name}"), DOCUMENTS_FILE)
-        self._ledgers = {name: _File(archive.staged(f"{name}/{self._tags.name}"), LEDGERS[name]) for name in LEDGERS}
+    def __init__(self, archive: Archive) -> None:
+        self._name = new_name()
+        self._tags = tags_file(archive, self._name)
+        self._documents = File(archive.staged(f"documents/{self._name}"), DOCUMENTS_FILE)
+        self._ledgers = {name: File(archive.staged(f"{name}/{self._name}"), LEDGERS[name]) for name in LEDGERS}
         self._waiting: list[pa.Table] = []
         self._written = (0, 0)
         self._last_position = -1
@@ -106,9 +85,8 @@ class SegmentWriter:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._tags.__exit__()
-        for file in (self._documents, *self._ledgers.values()):
-            file.abandon()
+        for file in (self._documents, self._tags, *self._ledgers.values()):
+            file.close()
 
     def add(self, rows: pa.Table) -> None:
         if not len(rows):
@@ -128,15 +106,14 @@ class SegmentWriter:
     def finish(self) -> list[Segment]:
         """The segment, unless there was nothing to write."""
         self._write_group()
-        for file in (self._documents, *self._ledgers.values()):
+        for file in (self._documents, self._tags, *self._ledgers.values()):
             file.finish()
-        name = self._tags.finish()
-        segment = Segment(name, name, self.rows, self.bytes, self._last_position, self._last_numbers)
+        segment = Segment(self._name, self._name, self.rows, self.bytes, self._last_position, self._last_numbers)
         return [segment] if segment.files() else []
 
     def _write_group(self) -> None:
         if self._waiting:
             rows = pa.concat_tables(self._waiting).unify_dictionaries().combine_chunks()
             self._documents.write(rows)
-            self._tags.write_group(rows)
+            self._tags.write(rows)
             self._waiting, self._written = [], (self.rows, self.bytes)

@@ -1,6 +1,6 @@
 """The whole stream at one moment: the archive and the journal's tail, less what was replaced or deleted."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,10 +14,7 @@ from topicstream.intervals import Interval
 from topicstream.store.archive import Archive
 from topicstream.store.journal import Entry
 from topicstream.store.manifest import Manifest, Segment
-from topicstream.store.schemas import COUNTS_FILE
-from topicstream.store.spam import is_spam
 from topicstream.store.state import Head
-from topicstream.store.tally import TALLIED_COLUMNS, tally
 
 Positions = NDArray[np.int64]
 
@@ -73,22 +70,6 @@ class Snapshot:
                 at = positions - entry.rows["position"][0].as_py()
                 if len(at := at[(at >= 0) & (at < len(entry.rows))]):
                     yield entry.rows.select(_with_position(columns)).take(at)
-
-    def counts(self, wanted: pc.Expression, spam_topics: Collection[int] = ()) -> Iterator[pa.Table]:
-        """Trend counts, in parts that are still to be summed. They are made anew where rows must be left out."""
-
-        def tallied(rows: pa.Table) -> pa.Table:
-            kept = rows.filter(~is_spam(rows["topics"], spam_topics)) if spam_topics else rows
-            return tally(kept, self.bucket).filter(wanted)
-
-        superseded = by_segment(self.manifest.segments, self.superseded)
-        for segment in self.manifest.segments:
-            if spam_topics or segment.name in superseded:
-                for rows in self.archive.read(segment, TALLIED_COLUMNS):
-                    yield tallied(without(rows, superseded.get(segment.name, self.superseded[:0])))
-            elif segment.rows:
-                yield pq.read_table(self.archive.path(f"counts/{segment.tags}"), filters=wanted).cast(COUNTS_FILE)
-        yield from map(tallied, self._tail_rows(TALLIED_COLUMNS))
 
     def records(self, ledger: str, first: int) -> Iterator[pa.Table]:
         """The rejected records or the deleted ids, from number `first` on, in order."""

@@ -29,3 +29,10 @@ def replacing(table: pa.Table, **columns: Any) -> pa.Table:
     for name, column in columns.items():
         table = table.set_column(table.schema.get_field_index(name), name, column)
     return table
+
+
+def summed(table: pa.Table, keys: list[str]) -> pa.Table:
+    """One row for each combination of the keys, with the sums of the other columns."""
+    amounts = [name for name in table.column_names if name not in keys]
+    sums = table.group_by(keys, use_threads=False).aggregate([(name, "sum") for name in amounts])
+    return sums.rename_columns({f"{name}_sum": name for name in amounts})

@@ -1,9 +1,16 @@
 """Stored tags as they are shown: under today's ids and labels."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
+import numpy as np
+import pyarrow as pa
+
+from topicstream.model.rollup import roll_up
+from topicstream.model.tags import Tags
 from topicstream.model.topic_model import TopicModel
+
+TAG_COLUMNS = ["topics", "content_words", "known_words", "misfit"]
 
 
 def labelled(tags: Iterable[Mapping[str, Any]], model: TopicModel) -> list[dict[str, Any]]:
@@ -17,6 +24,7 @@ def labelled(tags: Iterable[Mapping[str, Any]], model: TopicModel) -> list[dict[
     return [{"id": id, "label": model.labels[id], "weight": round(weight / total, 6)} for id, weight in ranked]
 
 
-def weighed(rows: Iterable[Mapping[str, Any]]) -> Iterator[dict[str, Any]]:
-    """The tags of a thread's posts or of a volume's passages, each in known words."""
-    return ({"id": tag["id"], "weight": tag["weight"] * row["known_words"]} for row in rows for tag in row["topics"])
+def as_one(rows: pa.Table) -> Tags:
+    """The tags of a post, a volume or a thread, from the TAG_COLUMNS of its rows."""
+    tags = Tags(rows["topics"].combine_chunks(), *(rows[name].to_numpy() for name in TAG_COLUMNS[1:]))
+    return roll_up(tags, np.array([0]))

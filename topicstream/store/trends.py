@@ -17,7 +17,7 @@ from topicstream.store.snapshot import Snapshot
 from topicstream.store.spam import SPAM_SCORE
 from topicstream.store.state import State
 from topicstream.store.summaries import Amounts, Rows, live, mentions, span, topic_weights
-from topicstream.store.tally import summed
+from topicstream.store.tables import summed
 from topicstream.text.strings import Flags
 
 

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from topicstream.text.strings import Ints
+from topicstream.text.strings import Ints, frozen
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,11 @@ class WordCounts:
     def tokens(self) -> Ints:
         """Each document's total count."""
         return row_sums(self.offsets, self.counts).astype(np.int32)
+
+    @cached_property
+    def cells(self) -> tuple[Ints, Ints, Ints]:
+        """`offsets`, `indices` and `counts`, as kernels take them."""
+        return frozen(self.offsets), frozen(self.indices), frozen(self.counts)
 
     def to_arrow(self) -> tuple[pa.ListArray, pa.ListArray]:
         """Each document's words and their counts. Nothing is copied."""

@@ -6,11 +6,12 @@ from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, Field
 
 from topicstream.api import shapes
-from topicstream.api.context import TAG_COLUMNS, Context, excerpt, ids_of, reply
+from topicstream.api.context import Context, excerpt, ids_of, reply
 from topicstream.api.scope import Counted
 from topicstream.store.lookups import find_rows, rows_by_position
 from topicstream.store.ranking import top_documents
 from topicstream.store.snapshot import Snapshot
+from topicstream.store.tagged import TAG_COLUMNS
 from topicstream.text.counts import WordCounts
 
 MAX_RANKED_TOPICS = 20

@@ -17,14 +17,13 @@ from topicstream.store.sinks import LAST_ATTEMPT, Progress, SinkRecord, Waiting
 from topicstream.store.spam import spam_score
 from topicstream.store.state import Head
 from topicstream.store.stream import Stream
-from topicstream.store.tagged import labelled, weighed
+from topicstream.store.tagged import TAG_COLUMNS, as_one, labelled
 
 logger = logging.getLogger(__name__)
 
 BATCH = 2000
 TOP_TOPICS = 5
 _LONGEST_PAUSE_SECONDS = 30
-_TAG_COLUMNS = ["topics", "mentions", "known_words", "model_version"]
 
 
 class _DownError(Exception):
@@ -104,7 +103,7 @@ class _Follower:
         self.save(progress, done=retried, waiting=waiting, failures=failed)
 
     def _tagged(self, positions: np.ndarray) -> list[Tagged]:
-        found = documents_at(self.stream, positions, [*self.sink.columns, *_TAG_COLUMNS])
+        found = documents_at(self.stream, positions, [*self.sink.columns, *TAG_COLUMNS, "mentions", "model_version"])
         rows = [row for posts in found.posts for row in posts.to_pylist()] + list(map(_rolled_up, found.volumes))
         # After the rows were read, so that it knows each of their topics.
         if not (published := self.stream.models.current(self.stream.refresh())):
@@ -118,9 +117,13 @@ class _Follower:
 
 
 def _rolled_up(volume: pa.Table) -> dict[str, Any]:
-    passages = volume.to_pylist()
-    mentions = sorted({entity for passage in passages for entity in passage["mentions"]})
-    return dict(passages[0], topics=list(weighed(passages)), mentions=mentions, position=passages[-1]["position"])
+    mentions = sorted(volume["mentions"].combine_chunks().flatten().unique().to_pylist())
+    whole = {
+        "topics": as_one(volume).topics[0].as_py(),
+        "mentions": mentions,
+        "position": volume["position"][-1].as_py(),
+    }
+    return dict(volume[:1].to_pylist()[0], **whole)
 
 
 def _asking(call: Callable[[list[Any]], Outcome], items: list[Any]) -> Outcome:
