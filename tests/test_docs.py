@@ -32,7 +32,8 @@ def arguments(line):
 @each_page
 def test_links(page):
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
-        assert (target := page.parent / path if path else page).exists()
+        target = page.parent / path if path else page
+        assert target.exists()
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]

@@ -77,7 +77,8 @@ def _rejected(parcel: pa.Table, verdicts: Verdicts, *, keep_text: bool) -> pa.Ta
     columns = {name: records[name] for name in ("origin", "line", "id")}
     columns["reason"] = pc.coalesce(conflicts, records["reason"])
     if keep_text:
-        # Sending a deleted post again must not bring its text back.
+        # Sending a deleted post again must not bring its text back, and a volume has only sorted words.
         excerpts = pc.utf8_slice_codeunits(records["text"], 0, EXCERPT_LENGTH)
-        columns["record"] = pc.if_else(pc.equal(conflicts, CONFLICT).fill_null(True), excerpts, None)
+        quotable = pc.and_(pc.equal(conflicts, CONFLICT).fill_null(True), records["passage"].is_null())
+        columns["record"] = pc.if_else(quotable, excerpts, None)
     return with_schema(columns, REJECTED)

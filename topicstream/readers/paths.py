@@ -22,7 +22,7 @@ from topicstream.readers.subsets import Members, Place, is_subset, read_subset
 from topicstream.readers.times import AMBIGUOUS, OTHER_ORDER
 from topicstream.readers.volumes.catalogues import Catalogues
 from topicstream.readers.volumes.companions import reading_path
-from topicstream.readers.volumes.decoding import Decoder, Made
+from topicstream.readers.volumes.decoding import Decoder, Made, as_passages
 from topicstream.readers.volumes.page_types import keeping
 from topicstream.readers.volumes.volume import Item, PageFilter, Volume
 from topicstream.settings import LISTING, ReadSettings
@@ -82,7 +82,7 @@ def read_batches(
     Before each batch, `on_progress` gets the number of bytes on disk that were read since its last call.
     `keep_pages` picks each volume's pages, and is called on several threads.
     """
-    decoded = _decoded(paths, settings, _as_passages, keep_pages)
+    decoded = _decoded(paths, settings, as_passages, keep_pages)
     return _gathered(decoded, on_progress or (lambda _: None))
 
 
@@ -200,12 +200,6 @@ def _walk(root: Path) -> Iterator[Path]:
                 seen.add(real)
                 folders.append(name)
         yield from (Path(folder, name) for name in files if not name.startswith("."))
-
-
-def _as_passages(volume: Volume) -> Iterator[Batch]:
-    from topicstream.readers.volumes.passages import cut  # posts need neither numba nor scipy
-
-    return cut(volume).batches()
 
 
 def _gathered(

@@ -64,7 +64,7 @@ def read_table(chunks: Iterable[bytes], origin: str, settings: ReadSettings) -> 
         if first := next(filter(bytes.strip, head), None):
             yield refusal(origin, 1, no_header(first), first)
         return
-    rows = _Rows(chain([head[header.line :]], blocks), header)
+    rows = TableRows(chain([head[header.line :]], blocks), header)
     yield from read_rows(header, rows, origin, settings, rows.ran_dry)
 
 
@@ -127,7 +127,7 @@ def keyed_rows(
     names = _distinct(header.names)
 
     def rows(header: Header, column: str) -> Iterator[tuple[int, str, dict[str, str], str | None]]:
-        for line, cells, problem in _Rows(chain([head[header.line :]], blocks), header):
+        for line, cells, problem in TableRows(chain([head[header.line :]], blocks), header):
             row = {name: cell.strip() for name, cell in zip(names, cells, strict=False) if cell.strip()}
             if problem or (row and cells != header.names):
                 problem = problem or (BAD_ENCODING if _UNDECODED.search("".join(cells)) else None)
@@ -167,7 +167,7 @@ def _adapted(records: list[dict[str, Any]], names: list[str], mapping: Mapping[s
     return records
 
 
-class _Rows:
+class TableRows:
     """Iterates over (line, cells, problem). A stray quote costs its own line, not those that it swallowed."""
 
     def __init__(self, blocks: Iterator[list[bytes]], header: Header) -> None:

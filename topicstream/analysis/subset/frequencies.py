@@ -14,7 +14,7 @@ from topicstream.analysis.subset.keywords import Hits, Keywords
 from topicstream.analysis.subset.parts import Part
 from topicstream.document import full_texts
 from topicstream.errors import InputError
-from topicstream.readers.volumes.passages import _FRAGMENT, FUNCTION_WORD
+from topicstream.readers.volumes.passages import FRAGMENT, FUNCTION_WORD
 from topicstream.readers.volumes.tallies import stacked
 from topicstream.settings import LISTING
 from topicstream.text.languages import function_words, language_codes
@@ -43,7 +43,7 @@ class KeywordCounter:
             if self._phrases:
                 refuse_word_order(f"the phrase {self._phrases[0]!r}", part.volume.id)
             tokens, by_page = stacked(bags)
-            hits = self.keywords.find(pc.if_else(pc.match_substring_regex(tokens, _FRAGMENT), "", tokens))
+            hits = self.keywords.find(pc.if_else(pc.match_substring_regex(tokens, FRAGMENT), "", tokens))
             uses = np.asarray(by_page.sum(axis=0), np.int64).ravel()
             counts, words = self._matrix(0 * hits.texts, hits, uses[hits.texts], 1), np.array([uses @ hits.words])
         else:

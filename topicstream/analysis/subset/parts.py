@@ -15,7 +15,7 @@ from topicstream.files.reading import Reading
 from topicstream.readers.paths import read_placed
 from topicstream.readers.streams import BATCH_RECORDS, CHUNK_BYTES
 from topicstream.readers.subsets import Place
-from topicstream.readers.volumes.passages import Passages, _head, cut
+from topicstream.readers.volumes.passages import Passages, cut, head_of
 from topicstream.readers.volumes.volume import Volume
 from topicstream.text.counting import count_words
 from topicstream.text.counts import WordCounts
@@ -106,7 +106,7 @@ def _of_volume(with_passages: bool, volume: Volume) -> Part:
     if not volume.tokens:
         raise InputError("the volume has no words on its pages")
     passages = cut(volume) if with_passages else None
-    head = passages.head if passages else _head(volume)
+    head = passages.head if passages else head_of(volume)
     for name, value in (("language", volume.language), ("content_hash", volume.content_hash)):
         column = head.schema.get_field_index(name)
         head = head.set_column(column, name, pa.array([value], head.field(column).type))

@@ -13,7 +13,7 @@ from topicstream.readers import archives, xlsx
 from topicstream.readers.fields import plain_name
 from topicstream.readers.records import BAD_ENCODING
 from topicstream.readers.streams import Oversized, Stream, split_lines
-from topicstream.readers.tables import HEADER_LINES, Header, _Rows, find_header
+from topicstream.readers.tables import HEADER_LINES, Header, TableRows, find_header
 
 MAX_SHEET_BYTES = 64 * 2**20
 
@@ -53,7 +53,7 @@ class Sheet:
 
     def rows(self, header: Header) -> Iterator[tuple[int, list[str]]]:
         """Each row below the header that is not empty, with its line and a cell for every column."""
-        for line, cells, problem in _Rows(iter([self.lines[header.line :]]), header):
+        for line, cells, problem in TableRows(iter([self.lines[header.line :]]), header):
             if problem:
                 raise self.problem(line, problem)
             cells = [cell.strip() for cell in cells] + [""] * (len(header.names) - len(cells))

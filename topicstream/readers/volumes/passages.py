@@ -29,7 +29,7 @@ FUNCTION_WORD = "a"
 
 _PIECE = re.compile(r".{1,600}\S{0,60}", re.DOTALL)  # a long page is shared between passages
 # Tokens that HTRC's tokeniser cut off a word or put for a bracket: n't, 'll, dell', con-, -LRB-.
-_FRAGMENT = r"(?i)^(-[lr][rsc]b-|n['’]t|['’](s|d|m|ll|re|ve)|\pL{1,6}['’]|\pL+[-¬])$"
+FRAGMENT = r"(?i)^(-[lr][rsc]b-|n['’]t|['’](s|d|m|ll|re|ve)|\pL{1,6}['’]|\pL+[-¬])$"
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ def cut(volume: Volume) -> Passages:
     passages = sp.csr_matrix((counts.data, columns[counts.indices], offsets), (len(firsts), len(ordered)))
     passages = passages.tocsc().tocsr()  # sorts each row in linear time
     passages.sum_duplicates()
-    return Passages(_head(volume), volume.language, volume.content_hash, ordered, passages)
+    return Passages(head_of(volume), volume.language, volume.content_hash, ordered, passages)
 
 
 def _count(pages: Sequence[Page]) -> tuple[pa.StringArray, sp.csr_matrix]:
@@ -93,7 +93,7 @@ def _count(pages: Sequence[Page]) -> tuple[pa.StringArray, sp.csr_matrix]:
         )
         return found.words, _matrix(found)
     distinct, by_token = stacked(bags)  # only the distinct tokens are scanned
-    found = count_words(pc.if_else(pc.match_substring_regex(distinct, _FRAGMENT), "", distinct))
+    found = count_words(pc.if_else(pc.match_substring_regex(distinct, FRAGMENT), "", distinct))
     return found.words, by_token @ _matrix(found)
 
 
@@ -101,7 +101,7 @@ def _matrix(found: WordCounts) -> sp.csr_matrix:
     return sp.csr_matrix((found.counts, found.indices, found.offsets), (len(found), len(found.words)))
 
 
-def _head(volume: Volume) -> pa.Table:
+def head_of(volume: Volume) -> pa.Table:
     """Made as a post is, so that the same checks hold."""
     record = {name: getattr(volume, name) for name in ("id", "time", "updated", "title", "source", "url", "tokens")}
     record |= {"pages": len(volume.pages), "word_counts": {FUNCTION_WORD: 1}}
