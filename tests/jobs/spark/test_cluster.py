@@ -42,7 +42,7 @@ def spark():
 
 @pytest.fixture(scope="module")
 def folder(planted, tmp_path_factory):
-    """1,200 posts in three formats, with ten repeats, a conflict and five bad records."""
+    """1,200 posts in four formats, with ten repeats, a conflict and five bad records."""
     folder = tmp_path_factory.mktemp("forum") / "a [b] 100%"
     (folder / "year=2020").mkdir(parents=True)
     posts = [{"id": post["id"], "post": {"words": post["text"]}} for post in planted(4, 1200)]
@@ -50,9 +50,10 @@ def folder(planted, tmp_path_factory):
     bad = b'\n{"broken\n{"post": {"words": "\xff"}}\n{"id": "empty"}\n'
     (folder / "a.jsonl").write_bytes(b"\xef\xbb\xbf" + b"".join([*lines[:700], bad, *lines[700:800]]))
     conflict = json.dumps(posts[0] | {"post": posts[1]["post"]}).encode()
-    (folder / "b.JSONL.gz").write_bytes(gzip.compress(b"".join([*lines[790:1000], conflict])))
+    (folder / "b.JSONL.gz").write_bytes(gzip.compress(b"".join([*lines[790:950], conflict])))
+    (folder / "RC_2020-01.zst").write_bytes(pa.compress(b"".join(lines[950:1000]), "zstd", asbytes=True))
     rows = pa.Table.from_pylist([*posts[1000:], {"id": "empty too", "post": None}])
-    times = pa.array([datetime(2020, 1, 31, tzinfo=UTC)] * len(rows), pa.timestamp("us", "UTC"))
+    times = pa.array([datetime(2020, 1, 31, tzinfo=UTC)] * len(rows), pa.timestamp("ns", "UTC"))
     pq.write_table(rows.append_column("created_at", times), folder / "year=2020" / "c.parquet")
     (folder / "picture.png").write_bytes(b"\x89PNG")
     return folder

@@ -21,6 +21,7 @@ _SETTINGS = {
     "spark.sql.execution.arrow.maxBytesPerBatch": "16m",
     "spark.sql.parquet.mergeSchema": "true",  # or a column that the first file lacks would be lost
     "spark.sql.parquet.outputTimestampType": "TIMESTAMP_MICROS",  # the default, INT96, has no time zone
+    "spark.sql.legacy.parquet.nanosAsLong": "true",  # or Spark refuses the times that pandas writes
     # Either would drop documents in silence.
     "spark.sql.files.ignoreCorruptFiles": "false",
     "spark.sql.files.ignoreMissingFiles": "false",
