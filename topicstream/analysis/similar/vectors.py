@@ -12,6 +12,7 @@ from topicstream.analysis.similar.question import Weighting
 
 SATURATION = 0.3  # however often a word is repeated, it gains no more than this
 OPENING_GAIN = 0.4
+COMMON_GAIN = 1  # added to each rarity, so that a shared name does not outweigh a shared subject
 LONE_TERM = 0.2  # a term of one document matches nothing, and is often a slip or a name
 SHORT = 12  # stems: a cosine with fewer rests on a word or two
 
@@ -79,6 +80,7 @@ def _rarities(terms: np.ndarray, counts: np.ndarray, documents: int, weighting: 
         return np.asarray(kept, np.float32)
     rarities = kept * (1 + np.log((1 + documents) / (1 + counts)))
     if weighting.scheme == "standard":
+        rarities += kept * COMMON_GAIN
         rarities[counts == 1] *= LONE_TERM
     return np.asarray(rarities, np.float32)
 
