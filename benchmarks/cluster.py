@@ -83,6 +83,8 @@ def main():
 
     from sklearn.metrics import normalized_mutual_info_score
 
+    from benchmarks.common import report  # not in the peer's process, which is timed whole
+
     read = records(options.corpus)
 
     def agreement(labels):
@@ -97,11 +99,11 @@ def main():
     found = {member["id"]: member["cluster"] or 0 for member in members}
     ours, _ = timed(*command, runs=options.runs)
     nmi = agreement([found.get(str(record.get("id")), 0) for record in read])
-    print(json.dumps({"side": "topicstream", "seconds": ours, "nmi": nmi}), flush=True)
+    report(what=f"cluster, {options.method}", seconds=ours, nmi=nmi)
     for name in ["sparse"] + ["pdist"] * (options.method == "hierarchical" and not options.no_pdist):
         seconds, printed = timed(__file__, *sys.argv[1:], "--peer", name, runs=options.runs)
         nmi = agreement(json.loads(printed))
-        print(json.dumps({"side": f"script, {name}", "seconds": seconds, "ratio": seconds / ours, "nmi": nmi}))
+        report(what=f"cluster, {options.method}", peer=f"scikit-learn, {name}", ratio=seconds / ours, nmi=nmi)
     return None
 
 

@@ -115,7 +115,8 @@ def main():
             ours["kafka with entities"] = lambda: on_kafka(broker, lines, [*options, "--entities", asked.entities])
         for what, measure in ours.items():
             seconds = statistics.median(measure() for _ in range(asked.runs))
-            common.report(what=what, seconds=seconds, per_second=round(len(lines) / seconds), ratio=peer / seconds)
+            rate = round(len(lines) / seconds)
+            common.report(what=f"service, {what}", peer="gensim loop", per_second=rate, ratio=peer / seconds)
 
 
 if __name__ == "__main__":

@@ -66,7 +66,7 @@ def peer_examples(options):
 def side_by_side(task, figure, ours, peer):
     (our_time, our_figure), (peer_time, peer_figure) = best_of_three(ours), best_of_three(peer)
     figures = {figure: our_figure, f"peer_{figure}": peer_figure}
-    report(task=task, seconds=our_time, peer_seconds=peer_time, speedup=peer_time / our_time, **figures)
+    report(what=f"subset, {task}", peer="scikit-learn", seconds=our_time, ratio=peer_time / our_time, **figures)
 
 
 def live_rate(task, path, threshold, tables):

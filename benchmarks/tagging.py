@@ -97,7 +97,9 @@ def main():
         for what, size, connections in (("single texts", 1, 8), ("batches", min(BATCH, len(texts)), 2)):
             options = {"size": size, "connections": connections, "seconds": asked.seconds}
             (ours, _), (theirs, _) = (load(folder, url, texts, **options) for url in (server.http.base_url, peer.url))
-            common.report(what=f"/v1/tag, {what}", per_second=round(ours), peer=round(theirs), ratio=ours / theirs)
+            common.report(
+                what=f"/v1/tag, {what}", peer="FastAPI and gensim", per_second=round(ours), ratio=ours / theirs
+            )
 
         common.repeat(lines, folder / "more.jsonl", 100_000 * (asked.seconds + 10))
         with Process([*COMMAND, "produce", folder / "more.jsonl", *server.where], folder / "produce.log"):

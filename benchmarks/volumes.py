@@ -1,6 +1,6 @@
 """Times Extracted Features to word counts, side by side with htrc-feature-reader, and compares their token counts.
 
-    python benchmarks/volumes.py FOLDER [--peer-python PATH]
+    python -m benchmarks.volumes FOLDER [--peer-python PATH]
 
 Each side runs in a process of its own, on the files that the peer can read, and is timed after one warm-up volume.
 The peer's time is that of `Volume(path).tokenlist(section="body", pos=False)`: each page's count of each token.
@@ -81,6 +81,8 @@ def main() -> None:
     options = parser.parse_args()
     if options.side:
         return time_side(options.side, json.load(sys.stdin), options.repeats)
+    from benchmarks.common import report  # the peer's Python may lack topicstream
+
     files = sorted(str(path) for path in options.folder.rglob("*.json.bz2") if ".advanced." not in path.name)
     paths = run(options.peer_python, "peer_readable", files)["result"]
     if not paths:
@@ -88,10 +90,10 @@ def main() -> None:
     peer = run(options.peer_python, "peer_counts", paths, options.repeats)
     pages, passages = (run(sys.executable, side, paths, options.repeats) for side in ("page_counts", "passage_counts"))
     differing = [path for path in paths if peer["result"][path] != pages["result"].get(path)]
-    print(f"{len(paths)} volumes in {len(files)} files, {sum(peer['result'].values()):,} tokens")
-    print(f"token counts differ in {len(differing)}", *differing)
-    for name, side in (("htrc-feature-reader, by page", peer), ("by page", pages), ("by passage", passages)):
-        print(f"{name:30}{side['seconds']:8.2f} s{peer['seconds'] / side['seconds']:8.1f}x")
+    report(volumes=len(paths), tokens=sum(peer["result"].values()), counts_differ_in=differing)
+    for name, side in (("by page", pages), ("by passage", passages)):
+        ratio = peer["seconds"] / side["seconds"]
+        report(what=f"Extracted Features, {name}", peer="htrc-feature-reader", seconds=side["seconds"], ratio=ratio)
     sys.exit(bool(differing))
 
 
