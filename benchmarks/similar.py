@@ -13,7 +13,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from benchmarks.common import arguments, read_lines, report, scratch, service
+from benchmarks.common import arguments, full_text, read_lines, report, scratch, service
 from tests.support.forum import write_lines
 from tests.support.servers import wait_until
 from topicstream.analysis.similar import similar
@@ -25,10 +25,6 @@ from topicstream.analysis.similar.vectors import WordVectors, discounts
 from topicstream.files.reading import Reading
 from topicstream.kernels import THREADS
 from topicstream.settings import ReadSettings
-
-
-def full_text(record):
-    return f"{record.get('title', '')}\n\n{record['text']}"
 
 
 def resized(records, size, apart=0):
@@ -97,12 +93,15 @@ def batch(records, path, options):
         return np.split(found.indices, found.indptr[1:-1])
 
     list(nearest(matrix[:9], even(range(9)), 5))  # compiles
+    seconds = []
     for name, search in (("topicstream", ours), ("sparse_dot_topn", theirs)):
         wall, cpu = time.perf_counter(), time.process_time()
         found = search()
         wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
         same = [recall(cosines[at], found[row], fiftieth[at], 50) == 1 for at, row in enumerate(sample)]
         report(method=name, seconds=wall, cpu_seconds=cpu, same_as_brute_force=float(np.mean(same)))
+        seconds.append(wall)
+    report(what="similar, top 50 of all", peer="sparse_dot_topn", ratio=seconds[1] / seconds[0])
     cpu = time.process_time()
     similar(path, limit=50, language=options.language, out=path.with_suffix(".parquet"))
     report(method="topicstream, file to file, default weights and shared words", cpu_seconds=time.process_time() - cpu)
