@@ -29,6 +29,7 @@ from topicstream.store.stream import Stream
 logger = logging.getLogger(__name__)
 
 FIRST_WAIT_SECONDS = 1.5  # enough to index a small stream, whose very first answer is then whole
+_WORTH_WAITING_ROWS = 20_000
 _POLL_SECONDS = 0.3
 _RETRY_SECONDS = 5
 
@@ -108,7 +109,7 @@ class LiveIndex:
                 raise UnavailableError(f"The index needs a folder that it can write to: {error}") from None
             self._first_asked = time.monotonic()
         while time.monotonic() < self._first_asked + FIRST_WAIT_SECONDS and not self._stop.is_set():
-            if self._shelf.current()[0].rows >= self._stream.state.head().rows:
+            if not 0 < self._stream.state.head().rows - self._shelf.current()[0].rows <= _WORTH_WAITING_ROWS:
                 return
             time.sleep(0.02)
 
