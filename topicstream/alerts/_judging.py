@@ -6,7 +6,7 @@ from topicstream.text.strings import helper
 
 SURPRISE = 10.0  # nats that even a lone series must reach
 MODEST = 28.0  # more nats, divided by the ratio of the rise: real shares wander by small ratios
-LEAST_COUNT = 4
+LEAST_COUNT = 5
 RECORD = 0.7  # of the fading surprise of a series' past episodes, which a longer rise must reach
 OFTEN = 2.0  # recent episodes after which a lone bucket must be the fullest of them all
 SHORTER = 0.85  # of the greatest surprise: an episode starts with the shortest window that has so much
@@ -68,7 +68,7 @@ def is_news(series: Record, clock: Record, measure: int, lift: float, threshold:
         # A series that often spikes must come near its recent record, in surprise or in height.
         is_great = series.first[window] != clock.serial and found * clock.weight >= RECORD * series.peak
         count, expected = count_now(series, window), expected_now(series, clock, measure, window) * lift
-        if found < threshold + MODEST * expected / count or count - expected < least:
+        if found < threshold + MODEST * expected / count or count < max(expected + least, LEAST_COUNT):
             return False
         if not is_great and height < series.top * min(1.0, series.episodes / clock.weight / OFTEN):
             return False

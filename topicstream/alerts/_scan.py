@@ -37,12 +37,12 @@ from topicstream.text.strings import Ints, helper
 HALF_LIFE_DOCUMENTS = 10_000  # the past fades by half over at least so many
 MIN_WEIGHT = 0.12  # of a topic in a document that counts for it, unless it is the heaviest
 TAKEN_UP = 10  # documents that make a new topic worth a look
-AMONG_MANY = 2.5  # nats that a series must reach, beyond the log of the number of its kind
+AMONG_MANY = 3.0  # nats that a series must reach, beyond the log of the number of its kind
 FEWEST = 10_000  # series that a kind is taken to have: a few are each looked at far more often
 TOPIC_SURPRISE, DETAIL_SURPRISE = 15.0, 13.5  # a topic's share also moves as the model learns
 # When everything rises at once only the greatest rises are told: each alert past a crowd raises the bar.
 CROWD, CROWD_DOCUMENTS = 1.5, 2000
-CROWD_NATS, CROWD_COUNT = 1.0, 4.0
+CROWD_NATS, CROWD_COUNT, TOPIC_NATS = 1.0, 4.0, 4.0
 NEARLY_THE_SAME = 6  # distinct words that two texts must share to be copies, though they differ in one
 
 
@@ -111,6 +111,8 @@ def _lift(whole: Record, pair: Record, clock: Record) -> float:
 @helper
 def _bar(tally: Record, kind: int) -> tuple[float, float]:
     """The surprise and the extra documents that an alert of this kind needs."""
+    if kind == TOPIC:  # it says less than the bursts that come with it
+        return TOPIC_SURPRISE + TOPIC_NATS * max(tally.crowds[TOPIC] + tally.crowds[WORD] - CROWD, 0.0), 0.0
     crowding = max(tally.crowds[kind] - CROWD, 0.0)
     return tally.thresholds[kind] + CROWD_NATS * crowding, CROWD_COUNT * crowding
 
@@ -158,7 +160,7 @@ def _turn(memory: Memory, start: int, alarmed: Ints) -> bool:
     tally.documents = 0
     for kind in range(SOURCE):
         tally.thresholds[kind] = AMONG_MANY + math.log(max(tally.kinds[kind], FEWEST))
-    tally.thresholds[TOPIC], tally.thresholds[DETAIL] = TOPIC_SURPRISE, DETAIL_SURPRISE
+    tally.thresholds[DETAIL] = DETAIL_SURPRISE
     ended = False
     for row in alarmed:
         series: Record = memory.table[row]

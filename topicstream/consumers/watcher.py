@@ -75,11 +75,12 @@ def model_view(model: TopicModel, matcher: EntityMatcher, events_told: int) -> M
 
 
 def _home_of(word: str, model: TopicModel) -> int | None:
-    """The topic in which the word ranks highest."""
-    columns, counts = model.matrix(model.count([word])).indices, model.components_
-    if not len(columns) or not counts[:, columns[0]].any():
+    """The topic in which the word ranks highest, taken together with its singular or plural."""
+    stem, counts = word.removesuffix("s"), model.components_
+    own = counts[:, model.matrix(model.count([stem, stem + "s"])).indices].sum(axis=1, keepdims=True)
+    if not own.any():
         return None
-    return int(model.topic_ids_[(counts >= counts[:, columns[:1]]).sum(axis=1).argmin()])
+    return int(model.topic_ids_[(counts >= own).sum(axis=1).argmin()])
 
 
 @lru_cache(1)
