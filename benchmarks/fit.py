@@ -11,26 +11,24 @@ import resource
 import subprocess
 import sys
 import time
-from itertools import cycle, islice
+from itertools import islice
 
 import numpy as np
 import orjson
 
-from benchmarks.common import arguments, read_lines, report, scratch
+from benchmarks.common import arguments, full_text, gensim_words, read_lines, repeat, report, scratch
 from tests.support.service import COMMAND
 
 _AS_LETTERS = str.maketrans("0123456789", "bakelimonu")
 
 
 def write_repeated(lines, posts, path, new_words=0):
-    records, rng = [orjson.loads(line) for line in lines], np.random.default_rng(0)
-    with path.open("wb") as file:
-        for number, record in enumerate(islice(cycle(records), posts)):
-            post = record | {"id": f"p{number}"}
-            if new_words:
-                made = " ".join(f"zu{word}" for word in rng.integers(new_words, size=3)).translate(_AS_LETTERS)
-                post["text"] = f"{post.get('text') or ''} {made}"
-            file.write(orjson.dumps(post, option=orjson.OPT_APPEND_NEWLINE))
+    rng = np.random.default_rng(0)
+
+    def made_up():
+        return " ".join(f"zu{word}" for word in rng.integers(new_words, size=3)).translate(_AS_LETTERS)
+
+    repeat(lines, path, posts, more_text=made_up if new_words else None)
 
 
 def command_seconds(*options):
@@ -43,13 +41,10 @@ def gensim_seconds(path, posts, topics, max_words):
     """It tokenizes once and keeps the tokens in memory, which is its quickest way."""
     from gensim.corpora import Dictionary
     from gensim.models import LdaMulticore
-    from gensim.parsing.preprocessing import STOPWORDS
-    from gensim.utils import simple_preprocess
 
     began = time.perf_counter()
     with path.open("rb") as file:
-        texts = (f"{post.get('title') or ''} {post.get('text') or ''}" for post in map(orjson.loads, file))
-        tokens = [[word for word in simple_preprocess(text) if word not in STOPWORDS] for text in islice(texts, posts)]
+        tokens = [gensim_words(full_text(orjson.loads(line))) for line in islice(file, posts)]
     dictionary = Dictionary(tokens)
     dictionary.filter_extremes(no_below=3, no_above=1, keep_n=max_words)
     bags = [dictionary.doc2bow(words) for words in tokens]
@@ -83,7 +78,7 @@ def main():
             report(command="tag", out=name, posts_a_second=options.posts / seconds)
         if posts := int(options.posts * options.gensim_share):
             peer = posts / gensim_seconds(path, posts, options.topics, options.max_words)
-            report(command="gensim", posts=posts, posts_a_second=peer, ratio=rate / peer)
+            report(what="fit, file to model", peer="gensim LdaMulticore", posts_a_second=peer, ratio=rate / peer)
 
 
 if __name__ == "__main__":

@@ -18,8 +18,7 @@ from multiprocessing import get_context
 import numpy as np
 import orjson
 
-from benchmarks.common import arguments, read_lines, report, scratch
-from benchmarks.fit import write_repeated
+from benchmarks.common import arguments, read_lines, repeat, report, scratch
 from topicstream.jobs import corpus, measures
 from topicstream.jobs.fit import fit_files
 from topicstream.jobs.spark.fit import fit_on_spark
@@ -94,7 +93,7 @@ def main():
     held_out = min(len(lines) // 10, 10_000)
     with scratch() as folder:
         path, posts = folder / "posts.jsonl", options.posts or len(lines) - held_out
-        write_repeated(lines[held_out:], posts, path)
+        repeat(lines[held_out:], path, posts)
         use_sample(options.sample)
         alone = fit_files(
             [path], ReadSettings(), ModelSettings(topics=options.topics)
@@ -105,7 +104,8 @@ def main():
                 *seconds[learn], models[learn.__name__] = process.submit(timed, learn, path, options).result()
             report(learner=learn.__name__, posts=posts, seconds=seconds[learn][0], with_start=seconds[learn][1])
     if mllib in seconds:
-        report(ratio=seconds[mllib][0] / seconds[ours][0], with_start=seconds[mllib][1] / seconds[ours][1])
+        ratio, with_start = np.divide(seconds[mllib], seconds[ours]).tolist()
+        report(what="fit --spark", peer="MLlib", ratio=ratio, with_start=with_start)
     for name, perplexity in perplexities(models, alone, list(map(orjson.loads, lines[:held_out]))).items():
         report(learner=name, perplexity=perplexity)
 

@@ -26,7 +26,7 @@ class _JsonLine(logging.Formatter):
 
 
 def write_text() -> None:
-    logging.basicConfig(format="%(message)s", handlers=[_StandardError()])
+    logging.basicConfig(format="%(message)s", handlers=[_StandardError()], force=True)
     logging.getLogger("topicstream").setLevel(logging.INFO)
 
 

@@ -36,7 +36,7 @@ _CAUSE = re.compile(r"^(?:Caused by: |: )?((?:\w+\.)*\w*(?:Error|Exception): .*)
 def spark_session(master: str) -> Iterator[Session]:
     """Other settings come from spark-defaults.conf and PYSPARK_SUBMIT_ARGS, as for any PySpark program."""
     if not find_spec("pyspark"):
-        raise InputError("--spark needs PySpark. Install it with: pip install 'topicstream[spark]'")
+        raise InputError("--spark needs PySpark. In topicstream's checkout, run: pip install '.[spark]'")
     home = os.environ.get("JAVA_HOME")
     if not shutil.which("java", path=f"{home}/bin" if home else None):
         raise InputError("--spark needs Java 17 or later. Install it, and put it on PATH or name it in JAVA_HOME.")
