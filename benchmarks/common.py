@@ -57,7 +57,7 @@ def report(**figures):
 
 @contextmanager
 def scratch():
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:  # a Redis may still be ending
         yield Path(folder)
 
 

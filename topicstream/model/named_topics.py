@@ -25,6 +25,11 @@ class NamedTopics:
     _learner: Learner
     _vocabulary: Vocabulary
     _catalogue: Catalogue
+    # Kept until the model changes
+    _topics: dict[int, list[Topic]]
+    _labels: dict[int, str] | None
+    _unlearned: Flags | None
+    _last_reader: Reader | None
 
     @property
     def documents(self) -> int:
@@ -130,10 +135,7 @@ class NamedTopics:
 
     def _changed(self, words: pa.StringArray | None = None) -> None:
         """Files the learner's events, whose rows are spelled by `words` if the vocabulary has moved on since."""
-        self._topics: dict[int, list[Topic]] = {}
-        self._labels: dict[int, str] | None = None
-        self._unlearned: Flags | None = None
-        self._last_reader: Reader | None = None
+        self._topics, self._labels, self._unlearned, self._last_reader = {}, None, None, None
         for event in self._learner.take_events():
             spelled = (self._vocabulary.words if words is None else words).take(np.array(event.rows, np.int64))
             top = tuple(map(Word, spelled.to_pylist(), event.weights))

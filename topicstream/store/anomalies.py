@@ -55,7 +55,7 @@ def worst_explained(snapshot: Snapshot, scope: Scope, limit: int) -> dict[int, f
             wanted &= each.times >= moment(scope.since)
         if scope.until:
             wanted &= each.times < moment(scope.until)
-        lengths = each.lengths[wanted]
+        lengths = each.lengths[wanted].astype(np.intp)
         positions = np.concatenate([positions, rows.positions[wanted]])
         scores = np.concatenate([scores, (each.misfit[wanted] - mean.take(lengths)) / deviation.take(lengths)])
         worst = highest(scores, limit)

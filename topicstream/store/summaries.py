@@ -15,7 +15,7 @@ from topicstream.intervals import Times
 from topicstream.store.parts import Part
 from topicstream.text.strings import Flags, word_keys
 
-Amounts = NDArray[np.float64]
+Amounts = NDArray[Any]  # of any real type
 Whole = NDArray[np.integer[Any]]
 
 

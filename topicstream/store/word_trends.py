@@ -33,7 +33,7 @@ def word_trends(
             weights *= part.summary(topic_weights).row_sums(topics)
         sums = {"documents": bucket_sums(rows, rows.share * kept)}
         for number, key in enumerate(keys):
-            at, uses = index.cells(next(iter(np.flatnonzero(index.names == key)), -1))
+            at, uses = index.cells(next(iter(np.flatnonzero(index.names == key).tolist()), -1))
             sums[str(number)] = np.bincount(rows.bucket_of[at], uses * weights[at], len(rows.buckets)).astype(float)
         tables.append(scope.by_start(rows.buckets, sums))
     return in_order(tables, ["documents", *map(str, range(len(words)))])
