@@ -65,7 +65,7 @@ def main():
     weights = 1 / np.arange(1, options.entities + 2)
     drawn = np.random.default_rng(0).choice(len(weights), (len(posts), 2), p=weights / weights.sum())
     mentions = pa.array([[f"e{number}" for number in row if options.entities] for row in drawn], pa.list_(pa.string()))
-    view = model_view(model, EntityMatcher([]), len(model.events))
+    view = model_view(model, EntityMatcher([]), len(model.events), lambda: model)
     watch_all([tagged(posts[:BATCH], model, mentions[:BATCH])], options.bucket, view)  # loads the kernels
 
     def timed(work):

@@ -50,7 +50,7 @@ def test_an_episode_keeps_its_id_across_a_restart(stream):
 
 def test_what_the_watch_is_told_of_words():
     model = TopicModel(4).fit([post["text"] for post in posts(200)])
-    view = model_view(model, EntityMatcher([Entity("q1", "F-250 Super Duty", aliases=("Bigfoot",))]), 0)
+    view = model_view(model, EntityMatcher([Entity("q1", "F-250 Super Duty", aliases=("Bigfoot",))]), 0, lambda: model)
     assert {"rotor", "caliper", "pedal"} & set(view.top_words(view.topic_of("brake")))
     assert view.topic_of("zeppelin") is None
     assert all(map(view.is_name, ["f250", "f-250", "super duty", "bigfoot"]))

@@ -50,8 +50,15 @@ class Episodes:
     def _companion(self, sighting: Sighting, place: int, found: Alert, crowded: bool) -> Episode | None:
         """The open episode that a series' rise is part of."""
         if sighting.kinds[place] in (PAIR, DETAIL):
-            subject = found.entity, found.topic
-            return next((e for e in self.by_member.values() if (e.alert.entity, e.alert.topic) == subject), None)
+            # The same posts also lift the other topics that they touch.
+            posts = set(found.examples) if sighting.kinds[place] == PAIR else set()
+            alike = (
+                episode
+                for episode in self.by_member.values()
+                if (episode.alert.kind, episode.alert.entity) == (found.kind, found.entity)
+                and (episode.alert.topic == found.topic or len(posts.intersection(episode.alert.examples)) > 1)
+            )
+            return next(alike, None)
         if sighting.kinds[place] != WORD:
             return None
         shared = sighting.shared(place)

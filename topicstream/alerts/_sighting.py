@@ -56,8 +56,15 @@ class Sighting:
 
     def _is_name(self, place: int) -> bool:
         """Whether its word is part of what an entity is called, in the table or in this document."""
+        return self._model.is_name(self.word(place)) or self.word(place) in self._names()
+
+    def _names(self) -> set[str]:
         ids = " ".join(self.entity(other) or "" for other in np.flatnonzero(self.kinds == ENTITY).tolist())
-        return self._model.is_name(self.word(place)) or self.word(place) in re.split(r"[\W_]+", ids.lower())
+        return set(re.split(r"[\W_]+", ids.lower()))
+
+    def _is_own_topic(self, place: int) -> bool:
+        """Whether a pair's topic is named after the entity, so that it only says again that the entity rose."""
+        return not self._names().isdisjoint(self._model.top_words(self.topic(place) or 0))
 
     def shared(self, place: int) -> Ints:
         """For each series in an episode, in how many of this one's examples it occurred."""
@@ -72,7 +79,9 @@ class Sighting:
             examples = self.series["examples"]
             together = np.isin(examples[self.kinds == ENTITY], examples[place]).sum(axis=1)
             return not ((together > 2).any() and self._is_name(place))
-        if self.kinds[place] == PAIR and (self._is_launch(place) or (crowded and self._follows_entity(place))):
+        if self.kinds[place] == PAIR and (
+            self._is_launch(place) or self._is_own_topic(place) or (crowded and self._follows_entity(place))
+        ):
             return False
         history, changed = self._memory.clocks["history"][0, DOCUMENTS], self._memory.tallies["changed"][0]
         if self.kinds[place] not in (TOPIC, PAIR) or history > 4 * changed:

@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections.abc import Callable
 from dataclasses import asdict
 from datetime import UTC, datetime, timedelta
 from functools import cache, lru_cache
@@ -33,6 +34,7 @@ from topicstream.text.entities.matcher import EntityMatcher
 SAVE_SECONDS = 5
 LONG_PAST = timedelta(days=1)  # and a bucket: an alert about an earlier time is history
 _REMEMBERED_EPISODES = 5000
+_MODEL_PATIENCE_SECONDS = 5
 _COLUMNS = [
     "id",
     "time",
@@ -60,14 +62,16 @@ def follow_and_watch(stream: Stream, language: str, stop: Event) -> None:
             head = stream.refresh()
 
 
-def model_view(model: TopicModel, matcher: EntityMatcher, events_told: int) -> ModelView:
+def model_view(
+    model: TopicModel, matcher: EntityMatcher, events_told: int, newest: Callable[[], TopicModel]
+) -> ModelView:
     return ModelView(
         changes=len(model.events),
         # A young model's topics come and go as it settles, which is no news.
         births=[event.topic for event in model.events[events_told:] if event.kind == "born" and not model.young],
         redirects=model.redirects,
         top_words=lambda topic: [word.word for word in model.topic(topic).words],
-        topic_of=cache(lambda word: _home_of(word, model)),
+        topic_of=cache(lambda word: _home_of(word, newest())),
         is_name=lambda word: (
             _name_words(matcher).issuperset(word.split()) or re.sub(r"\W", "", word) in _name_words(matcher)
         ),
@@ -140,19 +144,29 @@ class _Watcher:
 
     def _observe(self, rows: pa.Table) -> None:
         head = self._stream.state.head()
-        published = self._stream.models.current(head)
-        assert published  # rows are committed only once there is a model
-        model, now = published.model, datetime.now(UTC)
+        model, now = self._model(head), datetime.now(UTC)
         names = self._stream.entities.current(head).matcher
-        view, self._events = model_view(model, names, self._events), len(model.events)
+        view, self._events = model_view(model, names, self._events, self._caught_up_model), len(model.events)
         coverage = rows["known_words"].to_numpy() / np.maximum(rows["content_words"].to_numpy(), 1)
         rows = rows.append_column("coverage", [coverage.astype(np.float32)])
         if has_passages(rows):
             rows = replacing(rows, thread=pc.if_else(rows["passage"].is_null(), rows["thread"], volume_ids(rows)))
         for alert in self._watch.observe(rows, now=now, model=view):
-            record = self._record(alert, model, now)
+            record = self._record(alert, self._model(head), now)
             self._news[int(record["id"])] = record
         self._changed = True
+
+    def _model(self, head: Head) -> TopicModel:
+        published = self._stream.models.current(head)
+        assert published  # rows are committed only once there is a model
+        return published.model
+
+    def _caught_up_model(self) -> TopicModel:
+        """A backfill outruns the first models, whose topics are rough and soon gone."""
+        head, deadline = self._stream.state.head(), time.monotonic() + _MODEL_PATIENCE_SECONDS
+        while head.learned_bytes < 0.9 * self._bytes and time.monotonic() < deadline:
+            head = self._stream.state.wait(head, 0.25)
+        return self._model(head)
 
     def _record(self, alert: Alert, model: TopicModel, now: datetime) -> Record:
         if alert.id not in self._episodes:
