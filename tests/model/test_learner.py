@@ -74,7 +74,7 @@ def test_the_prior_favours_a_topic_that_many_posts_use():
 
 
 def test_any_number_of_threads_gives_the_same_model(monkeypatch):
-    monkeypatch.setattr(_topics, "_WORK_FOR_A_THREAD", 100)
+    monkeypatch.setattr(_topics, "WORK_FOR_A_THREAD", 100)
     results = []
     for threads in (1, 3):
         monkeypatch.setattr(_topics, "THREADS", threads)

@@ -128,4 +128,4 @@ def test_an_unreachable_broker_is_named(tmp_path):
     address = f"127.0.0.1:{free_port()}"
     result = run("produce", write_lines(tmp_path / "posts.jsonl", posts(1)), "--kafka", address)
     assert result.returncode == 1
-    assert f"Cannot use Kafka at {address}" in result.stderr
+    assert f"Cannot connect to Kafka at {address}" in result.stderr

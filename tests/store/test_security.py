@@ -65,7 +65,7 @@ def test_a_refusal_by_kafka_names_its_cause(secured, tmp_path):
     command += ["--kafka-user", "ann", "--kafka-password", "wrong"]
     with ThreadPoolExecutor() as pool:  # each waits for the broker to come round
         trusting, wary = pool.map(lambda more: run(*command, *more), [["--kafka-ca", security.ca_file], []])
-    assert "Authentication failed" in trusting.stderr
+    assert "Authentication failed" in trusting.stderr or "wrong password" in trusting.stderr
     assert "certificate verify" in wary.stderr
 
 

@@ -14,6 +14,7 @@ from topicstream.settings import KafkaSecurity, StoreSettings
 from topicstream.store.state import CONNECT_SECONDS
 
 REQUEST_MS = 5000
+_HUNG_UP = "it hung up, as it does on a wrong password or when only one side uses TLS"
 
 
 class _BootstrapFailure(logging.Handler):
@@ -23,7 +24,9 @@ class _BootstrapFailure(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         if str(record.msg).startswith("Bootstrap connection to") and isinstance(record.args, tuple):
-            self.cause = str(record.args[1])
+            cause = str(record.args[1])
+            # The client drops a refusal that arrives together with the hang-up.
+            self.cause = _HUNG_UP if "socket disconnected" in cause else cause
 
 
 # The client logs every failed attempt to connect, with a traceback. `reaching` reports the outcome instead.

@@ -13,7 +13,7 @@ def test_a_missing_extra_or_java_is_named(monkeypatch, tmp_path):
     with pytest.raises(InputError, match="needs Java"), session.spark_session("local[1]"):
         pass
     monkeypatch.setattr(session, "find_spec", lambda _: None)
-    with pytest.raises(InputError, match=r"topicstream\[spark\]"), session.spark_session("local[1]"):
+    with pytest.raises(InputError, match=r"\.\[spark\]"), session.spark_session("local[1]"):
         pass
 
 
