@@ -74,7 +74,7 @@ def test_examples(page, tmp_path):
             assert result.returncode == 0 and "Traceback" not in result.stderr, (command, result.stdout, result.stderr)
 
         text = page.read_text()
-        if page.stem != "forum" and re.search(r"topicstream-data|\ncurl |topicstream backup", text):
+        if page.stem not in ("forum", "alerts") and re.search(r"topicstream-data|\ncurl |topicstream backup", text):
             server = serve("serve", "posts.jsonl", "--entities", "entities.csv", "--topics", 20)
         for kind, code in blocks(page):
             if kind == "python" and not code.startswith(">>>"):

@@ -39,7 +39,10 @@ def as_tail(snapshot, superseded):
     """The same stream with its last segment still in the journal, whose batch supersedes some rows."""
     *archived, last = snapshot.manifest.segments
     (rows,) = snapshot.archive.read(last, [name for name in JOURNAL.names if name != "learned"])
-    tail = [Entry(0, part, {}, np.array(superseded, np.int64), 0, 0) for part in (rows[:7], rows[7:7], rows[7:])]
+    tail = [
+        Entry(0, first, rows[first:end], {}, np.array(superseded, np.int64), 0, 0)
+        for first, end in ((0, 7), (7, 7), (7, None))
+    ]
     return replace(snapshot, manifest=Manifest(segments=tuple(archived)), tail=tail)
 
 

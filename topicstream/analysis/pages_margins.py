@@ -94,7 +94,7 @@ class Margins:
         """k-means on the logs of the counts. Gives each page's cluster, or -1 for a blank one, and the clusters."""
         from sklearn.cluster import KMeans
         from sklearn.metrics import pairwise_distances_argmin_min
-        from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
+        from threadpoolctl import threadpool_limits
 
         labels = np.full(len(pages), -1)
         if not len(self._printed):

@@ -3,9 +3,10 @@
 from importlib.metadata import version
 from typing import Any
 
-from fastapi import FastAPI, Security
+from fastapi import Security
 from fastapi.security import HTTPBearer
 from fastapi_offline import FastAPIOffline
+from starlette.types import ASGIApp
 
 from topicstream.api import (
     alerts,
@@ -33,7 +34,7 @@ _PROBLEM = {
 }
 
 
-def create_app(context: Context, settings: HttpSettings) -> FastAPI:
+def create_app(context: Context, settings: HttpSettings) -> ASGIApp:
     responses: dict[int | str, dict[str, Any]] = {"4XX": _PROBLEM, "5XX": _PROBLEM}
     # FastAPI's own /docs runs a CDN's script, which could then read and write as the user.
     app = FastAPIOffline(
@@ -49,6 +50,5 @@ def create_app(context: Context, settings: HttpSettings) -> FastAPI:
     for module in modules:
         app.include_router(module.routes(context), dependencies=described)
     app.include_router(page.routes(), include_in_schema=False)
-    app.add_middleware(Guard, settings=settings)
     answer_with_problems(app)
-    return app
+    return Guard(tagging.Shortcut(app, context), settings)

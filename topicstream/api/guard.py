@@ -1,13 +1,13 @@
 """Who may call, and how much they may send."""
 
 import secrets
-from ipaddress import ip_address
+from functools import lru_cache
 from urllib.parse import urlsplit
 
 from fastapi import HTTPException, Response
-from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from topicstream.api.listening import is_loopback
 from topicstream.api.problems import problem
 from topicstream.settings import Access, HttpSettings
 
@@ -16,6 +16,7 @@ _TOO_LARGE = f"The request is larger than {MAX_BODY_BYTES >> 20} MiB. Send it in
 _OPEN_PATHS = {"/", "/healthz", "/readyz", "/docs", "/openapi.json"}
 _OPEN_FOLDERS = ("/static/", "/docs/")
 _QUESTIONS = {"/v1/tag", "/v1/similar", "/v1/subscriptions/preview"}  # posted, but they change nothing
+_LOCALITY = (b"host", b"origin", b"sec-fetch-site", b"sec-fetch-dest")
 _REMEDIES = {Access.WRITE: "--write-token or --token", Access.ADMIN: "--token"}
 
 
@@ -28,13 +29,6 @@ def needed_access(method: str, path: str) -> Access:
     if method in ("GET", "HEAD"):
         return Access.READ
     return Access.WRITE if path.startswith(("/v1/documents", "/v1/files")) else Access.ADMIN
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return host == "localhost" or ip_address(host).is_loopback
-    except ValueError:
-        return False
 
 
 class Guard:
@@ -60,40 +54,39 @@ class Guard:
         return await (self._refusal(scope) or self._app)(scope, bounded, send)
 
     def _refusal(self, scope: Scope) -> Response | None:
-        path, headers, settings = scope["path"], Headers(scope=scope), self._settings
-        if not (settings.tokens or _is_local(headers)):
+        path, headers, settings = scope["path"], dict(scope["headers"]), self._settings
+        if not (settings.tokens or _is_local(*map(headers.get, _LOCALITY))):
             return problem(403, "Without --token, only requests to localhost from no other site's page are answered.")
         if path not in _OPEN_PATHS and not path.startswith(_OPEN_FOLDERS):
-            if not (access := self._access_of(headers)):
+            if not (access := self._access_of(headers.get(b"authorization", b""))):
                 return problem(401, "Send a token as `Authorization: Bearer TOKEN`.", {"WWW-Authenticate": "Bearer"})
             scope["access"] = Access.READ if settings.read_only else access
             if scope["access"] < (needed := needed_access(scope["method"], path)):
                 needs = f"This needs the token that was given as {_REMEDIES[needed]}."
                 return problem(403, "This service runs with --read-only." if settings.read_only else needs)
-        if int(headers.get("content-length", 0)) > MAX_BODY_BYTES:
+        if int(headers.get(b"content-length", 0)) > MAX_BODY_BYTES:
             return problem(413, _TOO_LARGE)
         return None
 
-    def _access_of(self, headers: Headers) -> Access | None:
+    def _access_of(self, authorization: bytes) -> Access | None:
         if not self._settings.tokens:
             return Access.ADMIN
-        scheme, _, given = headers.get("authorization", "").partition(" ")
+        scheme, _, given = authorization.partition(b" ")
         for token, access in self._settings.tokens.items():
-            if scheme.lower() == "bearer" and secrets.compare_digest(given.encode("latin-1"), token.encode()):
+            if scheme.lower() == b"bearer" and secrets.compare_digest(given, token.encode()):
                 return access
         return None
 
 
-def _is_local(headers: Headers) -> bool:
+@lru_cache(64)
+def _is_local(host: bytes | None, origin: bytes | None, site: bytes | None, destination: bytes | None) -> bool:
     """A browser lets any page post to localhost, and lets it read too if its own name is pointed there."""
-    host = headers.get("host", "localhost")
     # An image or a script tag sends no Origin. A link from another site may still be followed.
-    if headers.get("sec-fetch-site") in ("cross-site", "same-site") and headers.get("sec-fetch-dest") != "document":
+    if site in (b"cross-site", b"same-site") and destination != b"document":
         return False
+    own = b"//" + (b"localhost" if host is None else host)
     try:
-        return (
-            is_loopback(urlsplit(f"//{host}").hostname or "")
-            and urlsplit(headers.get("origin", f"//{host}")).netloc == host
-        )
+        asked, asking = (urlsplit(address.decode("latin-1")) for address in (own, own if origin is None else origin))
+        return is_loopback(asked.hostname or "") and asking.netloc == asked.netloc
     except ValueError:
         return False

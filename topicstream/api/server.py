@@ -3,36 +3,13 @@
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
-from threading import Event, Thread
+from threading import Thread
 
 import uvicorn
 
 from topicstream.api.app import create_app
 from topicstream.api.context import Context
-from topicstream.api.guard import is_loopback
-from topicstream.errors import InputError
 from topicstream.settings import HttpSettings
-from topicstream.store.stream import Stream
-
-_REFRESH_SECONDS = 0.1
-
-
-def listen(settings: HttpSettings) -> socket.socket:
-    """Done before anything else starts, so that a port in use fails at once."""
-    if not (settings.tokens or is_loopback(settings.host)):
-        raise InputError(f"--host {settings.host} is open to other machines, so it needs --token or --token-file.")
-    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
-    try:
-        return socket.create_server((settings.host, settings.port), family=family, backlog=2048)
-    except OSError as error:
-        raise InputError(
-            f"Cannot listen on port {settings.port}: {error.strerror}. Choose another --port or --host."
-        ) from None
-
-
-def address_of(listener: socket.socket) -> str:
-    host, port = listener.getsockname()[:2]
-    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
 @contextmanager
@@ -43,6 +20,8 @@ def serving(context: Context, listener: socket.socket, settings: HttpSettings) -
         access_log=False,
         lifespan="off",
         ws="none",
+        proxy_headers=False,
+        server_header=False,
         timeout_graceful_shutdown=3,
     )
     config.load()
@@ -55,9 +34,3 @@ def serving(context: Context, listener: socket.socket, settings: HttpSettings) -
         context.closing.set()
         server.should_exit = True
         thread.join()
-
-
-def keep_model_fresh(stream: Stream, stop: Event) -> None:
-    """So that tagging never waits for Redis."""
-    while not stop.wait(_REFRESH_SECONDS):
-        stream.refresh()

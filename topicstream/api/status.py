@@ -31,7 +31,9 @@ def routes(context: Context) -> APIRouter:
             require_room(stream.archive.folder)
         except UnavailableError as error:
             problem = str(error)
-        head, published = stream.refresh(), context.last_model()
+        head = stream.state.head()
+        # An idle service answers with the final model. A busy one is not slowed by fetching each that passes.
+        published = context.current_model() if head.settled or not stream.models.last else context.last_model()
         return reply(
             {name: getattr(head, name) for name in _COUNTERS}
             | {

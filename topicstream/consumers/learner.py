@@ -20,6 +20,7 @@ from topicstream.text.counts import WordCounts
 logger = logging.getLogger(__name__)
 
 PUBLISH_SECONDS = 2
+_REST = 8  # times as long as the last save took, before news is published early
 
 _REPORT_PROGRESS = script(
     "if owns('learner', ARGV[2]) then redis.call('HSET', head, 'learning_bytes', ARGV[3]) changed() end",
@@ -52,6 +53,7 @@ class _Learner:
         self._model: TopicModel | None = None
         self._changed = False
         self._saved_at = time.monotonic()
+        self._save_seconds = 0.0
         self._saved_documents = self._saved_events = 0
         self._saved_young = False
         self._lull = Lull()
@@ -90,10 +92,11 @@ class _Learner:
         if not (self._model and self._changed):
             return due
         has_news = len(self._model.events) > self._saved_events or self._model.documents > 2 * self._saved_documents
-        return (due or has_news) and self._allowance.left
+        rested = time.monotonic() - self._saved_at > _REST * self._save_seconds
+        return (due or (has_news and rested)) and self._allowance.left
 
     def save(self) -> None:
-        model = self._model if self._changed else None
+        model, start = self._model if self._changed else None, time.monotonic()
         if model and not self._frozen:
             model.flush()
         # What a young model tagged is tagged again, until the topics have settled.
@@ -101,6 +104,7 @@ class _Learner:
         self._allowance.spend(self._stream.models.save(model, self.cursor, self._lease, retag=retag))
         self._saved, self._saved_at, self._changed = self.cursor, time.monotonic(), False
         if model:
+            self._save_seconds = self._saved_at - start
             self._note_saved(model)
 
     def _note_saved(self, model: TopicModel) -> None:

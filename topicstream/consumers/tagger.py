@@ -32,6 +32,8 @@ from topicstream.store.stream import Stream
 
 # How far the tagger may run ahead of the learner. Further, and a new subject would pass by before it has a topic.
 LEAD_BYTES = 16 * 2**20
+_GATHER_SECONDS = 0.03  # between small batches, since each costs every follower a few milliseconds
+_SMALL_BATCH = 100
 
 
 @dataclass(frozen=True)
@@ -62,13 +64,17 @@ class Tagger:
     def _arrivals(self, reader: LogReader, stop: Event) -> Generator[list[Arrival], None, None]:
         """Fetches and parses the next batch while this one is tagged."""
 
-        def fetch() -> list[Arrival]:
+        def fetch(pause: float = 0) -> list[Arrival]:
+            time.sleep(pause)
             return [filtered(unpack(delivery, self.reading), self.keeps) for delivery in reader.poll(0.25)]
 
         with ThreadPoolExecutor(1, "intake") as pool:
             coming = pool.submit(fetch)
             while not stop.is_set():
-                arrivals, coming = coming.result(), pool.submit(fetch)
+                arrivals = coming.result()
+                trickles = 0 < sum(len(arrival.parcel) for arrival in arrivals) < _SMALL_BATCH
+                drained = not any(arrival.span.backlog for arrival in arrivals)
+                coming = pool.submit(fetch, _GATHER_SECONDS * (trickles and drained))
                 yield arrivals
 
     def _wait_for_room(self, stop: Event) -> Head:

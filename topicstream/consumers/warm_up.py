@@ -17,6 +17,7 @@ from topicstream.store.stream import Stream
 from topicstream.store.tables import replacing
 
 _MOST_BYTES = 64 * 2**20
+_BULK_BYTES = 2**17  # so much at once is the start of a bulk load, whose next part is worth a short wait
 
 
 def warm_up(
@@ -31,7 +32,8 @@ def warm_up(
         if documents := [_unseen_documents(arrival.parcel, seen) for arrival in held[-1]]:
             model.learn_texts(full_texts(pa.concat_tables(documents)))
         size = sum(arrival.parcel.nbytes for arrivals in held for arrival in arrivals)
-        if not model.young or size > _MOST_BYTES or not any(arrival.span.backlog for arrival in held[-1]):
+        more = any(arrival.span.backlog or arrival.parcel.nbytes > _BULK_BYTES for arrival in held[-1])
+        if not model.young or size > _MOST_BYTES or not more:
             break
         held.append(next(upcoming, []))
     if seen:

@@ -1,9 +1,10 @@
-"""Large state in Redis: named arrays, written aside in blocks and made current by one rename."""
+"""Large state in Redis: named arrays, written aside in compressed blocks and made current by one rename."""
 
 from collections.abc import Callable, Mapping
 
 import numpy as np
 import orjson
+import pyarrow as pa
 
 from topicstream.errors import UnavailableError
 from topicstream.store.lease import new_token
@@ -30,18 +31,18 @@ def write_draft(state: State, arrays: Mapping[str, np.ndarray]) -> tuple[str, in
     """Returns the last two arguments of `flip`."""
     key = f"{state.prefix}draft:{new_token()}"
     layout = {name: (array.dtype.str, array.shape) for name, array in arrays.items()}
-    blocks = {"layout": memoryview(orjson.dumps(layout))}
+    blocks: dict[str, memoryview] = {}
     for name, array in arrays.items():
         blocks |= _blocks(name, np.ascontiguousarray(array))
-    pending: list[str | memoryview] = []
+    pending: list[str | bytes] = ["layout", orjson.dumps(layout)]
     size = 0
     for number, (field, block) in enumerate(blocks.items(), 1):
-        pending += [field, block]
+        pending += [field, pa.compress(block, "lz4", asbytes=True)]
         size += len(block)
         if size >= _BLOCK_BYTES or number == len(blocks):
             state.run(_EXPIRE_DRAFT, key, after=("HSET", key, *pending))
             pending, size = [], 0
-    return key, len(blocks)
+    return key, len(blocks) + 1
 
 
 def read_current(state: State, name: str, wanted: Callable[[str], bool] = bool) -> tuple[int, Arrays]:
@@ -56,7 +57,7 @@ def read_current(state: State, name: str, wanted: Callable[[str], bool] = bool) 
             still, stored = state.call("HMGET", key, "version", field)
             if still != version:
                 break
-            block[:] = stored
+            block[:] = memoryview(pa.decompress(stored, len(block), "lz4")).cast("B")
         else:
             return int(version), arrays
     raise UnavailableError(f"The {name} changes faster than it can be read from Redis.")

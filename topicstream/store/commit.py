@@ -89,7 +89,7 @@ def commit(state: State, journal: Journal, work: Commit) -> bool:
         "spans": [asdict(span) for span in work.spans],
         "backlog": int(any(span.backlog for span in work.spans)),
         "rows": len(work.contents.rows),
-        "bytes": sum(map(len, fields.values())),
+        "bytes": work.contents.size,
         "looked_up_at": work.looked_up_at,
         "model_version": work.model_version,
         "entities_version": work.entities_version,

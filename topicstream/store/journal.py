@@ -21,10 +21,18 @@ class Contents:
     ledgers: Mapping[str, pa.Table]  # as in `schemas.LEDGERS`, but not numbered yet; only those with records
     superseded: NDArray[np.int64]  # the positions of earlier rows that this batch replaces or deletes
 
+    @property
+    def size(self) -> int:
+        """In memory, where each process that follows the journal has a copy."""
+        return 1 + self.superseded.nbytes + sum(int(table.nbytes) for table in (self.rows, *self.ledgers.values()))
+
     def encode(self) -> dict[str, bytes | memoryview]:
         superseded = self.superseded.astype("<i8").tobytes()
         tables = {"rows": self.rows, **self.ledgers}
-        return {"superseded": superseded, **{name: to_bytes(table) for name, table in tables.items()}}
+        return {
+            "superseded": superseded,
+            **{name: to_bytes(table, compression="lz4") for name, table in tables.items()},
+        }
 
 
 @dataclass(frozen=True)
@@ -32,6 +40,7 @@ class Entry:
     """A committed batch. Its rows have a `position` in the stream, and the records of its ledgers a `number`."""
 
     batch: int
+    first_row: int
     rows: pa.Table
     ledgers: Mapping[str, pa.Table]
     superseded: NDArray[np.int64]
@@ -47,7 +56,7 @@ class Entry:
             name: records.append_column("number", [np.arange(len(records)) + firsts[name]])
             for name, records in contents.ledgers.items()
         }
-        return cls(batch, rows, ledgers, contents.superseded, end_bytes, watermark)
+        return cls(batch, first_row, rows, ledgers, contents.superseded, end_bytes, watermark)
 
 
 class TrimmedError(FencedError):

@@ -68,13 +68,17 @@ class Models:
         self._state = state
         self._lock = Lock()
         self.last: Published | None = None  # what this process tags with, even while Redis is away
+        self.answers = False  # whether requests use `last`, and so should never wait for its labels
 
     def current(self, head: Head) -> Published | None:
         """At least as new as `head`. None before the first model."""
         if head.model_version > (self.last.version if self.last else 0):
             with self._lock:
                 if head.model_version > (self.last.version if self.last else 0):
-                    self.last = self._load(_needed_for_tagging)
+                    loaded = self._load(_needed_for_tagging)
+                    if self.answers:
+                        loaded.model.tag([""])
+                    self.last = loaded
         return self.last
 
     def load_for_learning(self) -> TopicModel:

@@ -65,11 +65,12 @@ class Snapshot:
         for segment in self.manifest.segments:
             if segment.name in archived:
                 yield from self.archive.read(segment, columns, archived[segment.name])
-        for entry in self.tail:
-            if len(entry.rows):
-                at = positions - entry.rows["position"][0].as_py()
-                if len(at := at[(at >= 0) & (at < len(entry.rows))]):
-                    yield entry.rows.select(_with_position(columns)).take(at)
+        places = np.searchsorted([entry.first_row for entry in self.tail], positions, "right") - 1
+        for place in np.unique(places[places >= 0]).tolist():
+            entry = self.tail[place]
+            at = positions[places == place] - entry.first_row
+            if len(at := at[at < len(entry.rows)]):
+                yield entry.rows.select(_with_position(columns)).take(at)
 
     def records(self, ledger: str, first: int) -> Iterator[pa.Table]:
         """The rejected records or the deleted ids, from number `first` on, in order."""

@@ -82,7 +82,7 @@ def _if_features(chunks: Iterator[bytes]) -> bytes | None:
 
 def _bz2_chunks(packed: bytes) -> Iterator[bytes]:
     """Python's own bz2 is several times slower, and would take most of the time of reading a volume."""
-    import indexed_bzip2  # type: ignore[import-not-found]
+    import indexed_bzip2
 
     with indexed_bzip2.open(io.BytesIO(packed), parallelization=1) as file:
         yield file.read(CHUNK_BYTES).removeprefix(codecs.BOM_UTF8)

@@ -1,0 +1,113 @@
+"""The API of `serve`, in a child process: beside the consumer's threads, each request would queue for the GIL."""
+
+import logging
+import os
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from logging.handlers import QueueHandler
+from multiprocessing import get_context
+from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
+from socket import socket
+from threading import Event, Lock, Thread
+from typing import Literal
+
+from topicstream.errors import TopicstreamError
+from topicstream.settings import HttpSettings, ReadSettings, StoreSettings
+
+Order = Literal["start", "loaded", "stop"]
+
+_STOP_SECONDS = 5
+
+
+class ApiProcess:
+    """The parent's end."""
+
+    def __init__(self, child: BaseProcess, pipe: Connection) -> None:
+        self._child, self._pipe = child, pipe
+
+    def stop(self) -> None:
+        self.tell("stop")
+        self._child.join(_STOP_SECONDS)
+        self._child.kill()
+
+    def tell(self, order: Order) -> None:
+        with suppress(OSError):  # `relay` reports that the child has ended
+            self._pipe.send(order)
+
+    def relay(self, stop: Event) -> None:
+        """Logs what the child logs, and raises what ends it."""
+        while not stop.is_set():
+            try:
+                message = self._pipe.recv() if self._pipe.poll(0.25) else None
+            except (EOFError, OSError):
+                raise TopicstreamError("The API's process was killed. Start `serve` again.") from None
+            if isinstance(message, Exception):
+                raise message
+            if message:
+                logging.getLogger(message.name).handle(message)
+
+
+@contextmanager
+def api_process(
+    listener: socket, store: StoreSettings, http: HttpSettings, reading: ReadSettings, *, loading: bool
+) -> Iterator[ApiProcess]:
+    """The child does its imports at once, but opens the stream only when told to start."""
+    context = get_context("spawn")
+    ours, theirs = context.Pipe()
+    child = context.Process(target=_run, args=(theirs, listener, store, http, reading, loading))
+    child.start()
+    theirs.close()
+    api = ApiProcess(child, ours)
+    with ours:
+        try:
+            yield api
+        finally:
+            api.stop()
+
+
+class _Parent:
+    """The child's end."""
+
+    def __init__(self, pipe: Connection) -> None:
+        self._pipe, self._sending = pipe, Lock()
+        self.start, self.loading, self.stop = Event(), Event(), Event()
+
+    def put_nowait(self, message: logging.LogRecord | Exception) -> None:
+        with self._sending:
+            self._pipe.send(message)
+
+    def obey(self) -> None:
+        deeds = {"start": self.start.set, "loaded": self.loading.clear, "stop": self.stop.set}
+        with suppress(EOFError, OSError):
+            while (order := self._pipe.recv()) != "stop" or self.start.is_set():
+                deeds[order]()
+        os._exit(0)  # the parent was killed, or never got as far as serving
+
+
+def _run(
+    pipe: Connection, listener: socket, store: StoreSettings, http: HttpSettings, reading: ReadSettings, loading: bool
+) -> None:
+    for number in (signal.SIGINT, signal.SIGTERM):  # these reach the whole process group, and the parent decides
+        signal.signal(number, signal.SIG_IGN)
+    parent = _Parent(pipe)
+    if loading:
+        parent.loading.set()
+    Thread(target=parent.obey, name="orders", daemon=True).start()
+    logging.basicConfig(format="%(message)s", handlers=[QueueHandler(parent)], force=True)  # type: ignore[arg-type]
+    logging.getLogger("topicstream").setLevel(logging.INFO)
+    logging.captureWarnings(True)
+    try:
+        from topicstream.api.context import Context
+        from topicstream.service.answering import answer
+        from topicstream.service.tuning import rehearse_tagging, tune_for_serving
+        from topicstream.store.stream import open_stream
+
+        rehearse_tagging()
+        tune_for_serving()
+        parent.start.wait()
+        with open_stream(store) as stream:
+            answer(Context(stream, reading, parent.loading), listener, http, parent.stop)
+    except (TopicstreamError, OSError) as error:
+        parent.put_nowait(error)
