@@ -56,7 +56,8 @@ class Shortcut:
             loop = asyncio.get_running_loop()
             if not self._waiting:
                 loop.call_soon(self._answer_all)
-            self._waiting[response := loop.create_future()] = texts
+            response: asyncio.Future[Response] = loop.create_future()
+            self._waiting[response] = texts
             with suppress(Exception):  # FastAPI meets the fault again, and reports it
                 return await (await response)(scope, receive, send)
 

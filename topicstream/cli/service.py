@@ -8,6 +8,7 @@ import typer
 from topicstream.cli.options import model_settings, read_settings, with_options
 from topicstream.cli.progress import print_table, reading_progress, report_rejected
 from topicstream.cli.service_options import consume_settings, http_settings, store_settings
+from topicstream.service.memory import reuse_freed_memory
 from topicstream.settings import ConsumeSettings, HttpSettings, ModelSettings, ReadSettings, StoreSettings
 
 if TYPE_CHECKING:
@@ -59,6 +60,7 @@ def _serve(
     model: ModelSettings,
     reading: ReadSettings,
 ) -> None:
+    reuse_freed_memory()
     from topicstream.service import roles
     from topicstream.service.consumer import Consumer
     from topicstream.service.loading import Files
@@ -77,6 +79,7 @@ def _serve(
 @with_options(store=store_settings, consuming=consume_settings, model=model_settings, reading=read_settings)
 def consume(store: StoreSettings, consuming: ConsumeSettings, model: ModelSettings, reading: ReadSettings) -> None:
     """Tag, learn from and archive what is on the log."""
+    reuse_freed_memory()
     from topicstream.service import roles
     from topicstream.service.consumer import Consumer
 
@@ -87,6 +90,7 @@ def consume(store: StoreSettings, consuming: ConsumeSettings, model: ModelSettin
 @with_options(store=store_settings, http=http_settings, reading=read_settings)
 def api(store: StoreSettings, http: HttpSettings, reading: ReadSettings) -> None:
     """Answer over HTTP, for a stream that `consume` works on."""
+    reuse_freed_memory()
     from topicstream.service import roles
 
     roles.api(store, http, reading)

@@ -3,17 +3,18 @@
 import logging
 import os
 import signal
+import subprocess
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from logging.handlers import QueueHandler
-from multiprocessing import get_context
-from multiprocessing.connection import Connection
-from multiprocessing.process import BaseProcess
+from multiprocessing.connection import Connection, Pipe
 from socket import socket
 from threading import Event, Lock, Thread
 from typing import Literal
 
 from topicstream.errors import TopicstreamError
+from topicstream.service.memory import reuse_freed_memory
 from topicstream.settings import HttpSettings, ReadSettings, StoreSettings
 
 Order = Literal["start", "loaded", "stop"]
@@ -24,12 +25,13 @@ _STOP_SECONDS = 5
 class ApiProcess:
     """The parent's end."""
 
-    def __init__(self, child: BaseProcess, pipe: Connection) -> None:
+    def __init__(self, child: subprocess.Popen[bytes], pipe: Connection) -> None:
         self._child, self._pipe = child, pipe
 
     def stop(self) -> None:
         self.tell("stop")
-        self._child.join(_STOP_SECONDS)
+        with suppress(subprocess.TimeoutExpired):
+            self._child.wait(_STOP_SECONDS)
         self._child.kill()
 
     def tell(self, order: Order) -> None:
@@ -54,15 +56,20 @@ def api_process(
     listener: socket, store: StoreSettings, http: HttpSettings, reading: ReadSettings, *, loading: bool
 ) -> Iterator[ApiProcess]:
     """The child does its imports at once, but opens the stream only when told to start."""
-    context = get_context("spawn")
-    ours, theirs = context.Pipe()
-    child = context.Process(target=_run, args=(theirs, listener, store, http, reading, loading))
-    child.start()
-    theirs.close()
-    api = ApiProcess(child, ours)
-    with ours:
+    ours, theirs = Pipe()
+    ours.send((store, http, reading, loading))
+    files = theirs.fileno(), listener.fileno()
+    with theirs:
+        child = subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__, *map(str, files)],
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+            stdin=subprocess.DEVNULL,
+            pass_fds=files,
+            start_new_session=True,  # Ctrl-C is the parent's to act on
+        )
+    with ours, child:
         try:
-            yield api
+            yield (api := ApiProcess(child, ours))
         finally:
             api.stop()
 
@@ -86,11 +93,10 @@ class _Parent:
         os._exit(0)  # the parent was killed, or never got as far as serving
 
 
-def _run(
-    pipe: Connection, listener: socket, store: StoreSettings, http: HttpSettings, reading: ReadSettings, loading: bool
-) -> None:
-    for number in (signal.SIGINT, signal.SIGTERM):  # these reach the whole process group, and the parent decides
-        signal.signal(number, signal.SIG_IGN)
+def _run(pipe: Connection, listener: socket) -> None:
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)  # a service manager sends it to every process
+    store, http, reading, loading = pipe.recv()
+    reuse_freed_memory()
     parent = _Parent(pipe)
     if loading:
         parent.loading.set()
@@ -111,3 +117,7 @@ def _run(
             answer(Context(stream, reading, parent.loading), listener, http, parent.stop)
     except (TopicstreamError, OSError) as error:
         parent.put_nowait(error)
+
+
+if __name__ == "__main__":
+    _run(Connection(int(sys.argv[1])), socket(fileno=int(sys.argv[2])))

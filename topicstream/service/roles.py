@@ -1,6 +1,7 @@
 """The service's commands: `serve` is `consume` with files to load, and `api` as its child."""
 
 import logging
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from threading import Event
@@ -56,6 +57,7 @@ def serve(
         open_stream(store) as stream,
     ):
         consumer.prepare(stream, will_fit=bool(files.paths))
+        os.nice(5)  # requests and Redis go first
 
         def load(stop: Event) -> None:
             if not consumer.settings.filter_file:  # else the model would learn what the filter turns down
