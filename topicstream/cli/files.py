@@ -12,6 +12,7 @@ from typer import Argument, Option
 from topicstream.cli.options import AsJson, Paths, model_settings, read_settings, with_options
 from topicstream.cli.progress import RejectionReport, print_json, print_table, reading_progress
 from topicstream.errors import InputError
+from topicstream.memory import reuse_freed_memory
 from topicstream.settings import ModelSettings, ReadSettings
 
 if TYPE_CHECKING:
@@ -82,6 +83,7 @@ def fit(
 
 
 def _fit_here(paths: list[Path], out: Path, reading: ReadSettings, settings: ModelSettings) -> "Fitted":
+    reuse_freed_memory()
     from topicstream.files.outputs import writing
     from topicstream.jobs.fit import fit_files
 
@@ -123,6 +125,7 @@ def tag(
 
 
 def _tag_here(paths: list[Path], model: Path, reading: ReadSettings, out: Path | None, explain: bool) -> "Reading":
+    reuse_freed_memory()
     from topicstream.files.outputs import writing
     from topicstream.files.tables import table_suffix
     from topicstream.jobs.json_lines import ParallelReading

@@ -8,7 +8,7 @@ import typer
 from topicstream.cli.options import model_settings, read_settings, with_options
 from topicstream.cli.progress import print_table, reading_progress, report_rejected
 from topicstream.cli.service_options import consume_settings, http_settings, store_settings
-from topicstream.service.memory import reuse_freed_memory
+from topicstream.memory import reuse_freed_memory
 from topicstream.settings import ConsumeSettings, HttpSettings, ModelSettings, ReadSettings, StoreSettings
 
 if TYPE_CHECKING:

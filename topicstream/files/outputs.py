@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from importlib.metadata import version
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -39,7 +40,8 @@ def writing(
         raise InputError(f"{out.parent} is a file, where --out needs a folder")
     out.parent.mkdir(parents=True, exist_ok=True)
     # Hidden, so that it is not read as input; beside the result, so that the rename is atomic.
-    with TemporaryDirectory(prefix=".topicstream-", dir=out.parent) as folder:
+    with TemporaryDirectory(prefix=".topicstream-", dir=out.parent) as folder, ThreadPool(1) as hasher:
+        described = hasher.map_async(lambda file: _describe(file, str(file)), files)  # while the job runs
         yield Path(folder, out.name)
         drafts = sorted(Path(folder).iterdir())
         manifest = {
@@ -47,7 +49,7 @@ def writing(
             "command": command,
             "settings": settings,
             "seed": seed,
-            "inputs": [_describe(file, str(file)) for file in files],
+            "inputs": described.get(),
             "outputs": [_describe(draft, draft.name) for draft in drafts],
             "versions": {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES},
         }

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
+from threadpoolctl import threadpool_limits
 
 from topicstream.files.pipeline import overlapped
 from topicstream.jobs.corpus import Shuffle, take_sample, texts_of
@@ -45,7 +46,8 @@ def fit_files(
     learned = TopicModel.from_settings(model)
     advance = on_progress or (lambda _: None)
     source, shuffle = ParallelReading(paths, reading, advance, on_rejected), Shuffle(model.seed)
-    with closing(shuffle.batches(source)) as batches:
+    # BLAS's threads would spin on after each small product, on cores that the kernels need.
+    with closing(shuffle.batches(source)) as batches, threadpool_limits(1, "blas"):
         sample, share = take_sample(batches)
         advance(0)
         if share < OUTWEIGHED:

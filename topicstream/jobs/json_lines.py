@@ -18,6 +18,7 @@ import pyarrow.compute as pc
 
 from topicstream.document import Batch
 from topicstream.files.reading import Reading
+from topicstream.memory import reuse_freed_memory
 from topicstream.readers.json_files import Parse, read_json_lines
 from topicstream.readers.paths import check_settings, is_pipe, list_files, read_batches
 from topicstream.readers.records import parse_records
@@ -121,6 +122,7 @@ def _after(line: int, batch: Batch) -> Batch:
 def _serve_parent() -> None:
     """The parent answers Ctrl-C, and leaves no process behind even if it is killed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    reuse_freed_memory()
     gc.set_threshold(100_000)  # a batch's records live and die together, so looking for cycles among them is waste
 
     def follow(parent: Any) -> None:

@@ -14,7 +14,7 @@ from threading import Event, Lock, Thread
 from typing import Literal
 
 from topicstream.errors import TopicstreamError
-from topicstream.service.memory import reuse_freed_memory
+from topicstream.memory import reuse_freed_memory
 from topicstream.settings import HttpSettings, ReadSettings, StoreSettings
 
 Order = Literal["start", "loaded", "stop"]

@@ -1,4 +1,4 @@
-"""Makes a role reuse the memory of one batch for the next."""
+"""Makes a long-running command reuse the memory of one batch for the next."""
 
 import ctypes
 import os
