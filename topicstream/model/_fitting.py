@@ -50,8 +50,10 @@ def _descend(
     rows = np.flatnonzero(frequencies)
     noise = rng.random((len(rows), topics.width), np.float32)
     noise *= (frequencies[rows, None] * (2 / len(batches) / opened)).astype(np.float32)
-    noise *= topics.live
-    noise += topics.counts[rows] * noise.sum(0)
+    if not topics.live.all():
+        noise *= topics.live
+    if topics.hinted:
+        noise += topics.counts[rows] * noise.sum(0)
     topics.counts[rows] = noise
     topics.totals = noise.sum(0).astype(float)
     topics.ages = topics.totals.copy()
@@ -75,15 +77,14 @@ def _plant_seeds(topics: Topics, bags: Bags) -> None:
 
 def hint(topics: Topics, earlier: Topics) -> None:
     """Tilts a coming fit towards earlier topics, so that more of them keep their ids."""
+    topics.hinted = True
     shares = earlier.scales / np.maximum(earlier.totals, 1)
     topics.counts[: topics.words] = earlier.counts[: topics.words] * shares.astype(np.float32)
 
 
 def _merge_down(topics: Topics) -> None:
     merges = plan_merges(topics, topics.totals)
-    for slot, into, _ in merges:
-        topics.merge(slot, into)
-    topics.close([slot for slot, _, _ in merges])
+    topics.close([slot for slot, _, _ in merges], [(slot, into) for slot, into, _ in merges])
 
 
 def _discount(topics: Topics, kept: float) -> None:

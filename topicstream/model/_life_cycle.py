@@ -65,8 +65,7 @@ class LifeCycle:
 
     def merge(self, topics: Topics, slot: int, into: int) -> None:
         """By hand, so the id that stays now stands for both."""
-        topics.merge(slot, into)
-        topics.close([slot])
+        topics.close([slot], [(slot, into)])
         self.parents[self.parents == slot], self.needs[slot] = into, 0
         self.lineage.end(slot, "merged", int(self.lineage.ids[into]))
         self.lineage.redefine(topics, into)
@@ -96,14 +95,13 @@ class LifeCycle:
         outlook = max(1, (URGENT_OUTLOOK if self.urgent else OUTLOOK) * topics.totals.sum() / _trial_length(topics))
         merges = plan_merges(topics, np.where(topics.on_trial, topics.totals * outlook, topics.totals))
         for slot, into, distance in merges:
-            if distance < RELATED or topics.on_trial[slot]:
-                topics.merge(slot, into)
             if topics.live[slot]:
                 if topics.live[into] and distance < RELATED:
                     self.lineage.end(slot, "merged", ids[into])
                 else:
                     self.lineage.end(slot, "retired", None)
-        topics.close([slot for slot, _, _ in merges])
+        kept = [(slot, into) for slot, into, distance in merges if distance < RELATED or topics.on_trial[slot]]
+        topics.close([slot for slot, _, _ in merges], kept)
         topics.live |= topics.on_trial
         topics.on_trial[:] = False
         self.lineage.name(topics, parents)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from topicstream.kernels import THREADS, on_every_core
+from topicstream.kernels import THREADS, kernel, on_every_core
 from topicstream.model._bags import Bags
 from topicstream.model._steps import Factors, Inference, e_step, m_step, tally
 from topicstream.model._vectors import Doubles, Floats, Indices, aligned, padded
@@ -54,6 +54,7 @@ class Topics:
         self.live = np.arange(self.width) < most
         self.on_trial = np.zeros(self.width, bool)
         self.seeds = np.zeros((2, 0), np.intp)  # rows above, slots below
+        self.hinted = False  # whether the counts hold a hint for a coming fit
         self._shares = aligned(0, self.width)
 
     def grow(self, words: int) -> None:
@@ -148,18 +149,16 @@ class Topics:
         self.counts[rows] = 0
         self.seeds = self.seeds[:, ~np.isin(self.seeds[0], rows)]
 
-    def merge(self, slot: int, into: int) -> None:
-        """Adds one slot to another. `close` then frees it."""
-        self.counts[: self.words, into] += self.counts[: self.words, slot] * float(
-            self.scales[slot] / self.scales[into]
-        )
-        for numbers in (self.totals, self.users, self.ages):
-            numbers[into] += numbers[slot]
-        self.seeds[1, self.seeds[1] == slot] = into
-
-    def close(self, slots: list[int]) -> None:
+    def close(self, slots: list[int], merges: Sequence[tuple[int, int]] = ()) -> None:
+        """Adds the first slot of each merge to the second, in order, and then frees `slots`."""
         if slots:
-            self.counts[: self.words] *= np.isin(np.arange(self.width), slots, invert=True).astype(np.float32)
+            sources, targets = np.array(merges, np.intp).reshape(-1, 2).T.copy()
+            ratios = (self.scales[sources] / self.scales[targets]).astype(np.float32)
+            _close_columns(self.counts[: self.words], sources, targets, ratios, np.array(slots, np.intp))
+        for slot, into in merges:
+            for numbers in (self.totals, self.users, self.ages):
+                numbers[into] += numbers[slot]
+            self.seeds[1, self.seeds[1] == slot] = into
         self.totals[slots] = self.users[slots] = self.ages[slots] = 0
         self.scales[slots] = 1
         self.live[slots] = self.on_trial[slots] = False
@@ -173,3 +172,13 @@ class Topics:
             self.counts[: self.words] = self.counts[: self.words].take(order, 1)
             for numbers in (self.scales, self.totals, self.users, self.ages, self.live):
                 numbers[:] = numbers[order]
+
+
+@kernel
+def _close_columns(counts: Floats, sources: Indices, targets: Indices, ratios: Floats, freed: Indices) -> None:
+    """All in one pass, since each column touches the whole matrix."""
+    for word in range(len(counts)):
+        for merge in range(len(sources)):
+            counts[word, np.uintp(targets[merge])] += counts[word, np.uintp(sources[merge])] * ratios[merge]
+        for slot in freed:
+            counts[word, np.uintp(slot)] = 0
