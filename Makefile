@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+# Many tests only wait for a server, so three workers pay even on two cores.
+TEST := $(BIN)/pytest --numprocesses 3 --dist loadfile
 
 .PHONY: demo test test-slow check
 
@@ -8,10 +10,10 @@ demo: .venv/demo
 	$(BIN)/topicstream demo
 
 test: .venv/dev
-	$(BIN)/pytest $(PYTEST_OPTIONS)
+	$(TEST) $(PYTEST_OPTIONS)
 
 test-slow: .venv/dev
-	$(BIN)/pytest -m slow $(PYTEST_OPTIONS)
+	$(TEST) -m slow $(PYTEST_OPTIONS)
 
 check: .venv/dev
 	$(BIN)/ruff check .

@@ -55,6 +55,7 @@ def test_tagging_goes_on_while_redis_is_down(running):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux can limit another process")
+@pytest.mark.slow
 def test_writes_that_fail_midway(running):
     _, server = running
     before, unlimited = server.http.settle()["documents"], resource.getrlimit(resource.RLIMIT_FSIZE)
