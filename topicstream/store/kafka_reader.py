@@ -45,6 +45,9 @@ class KafkaReader(ConsumerRebalanceListener):  # type: ignore[misc]
                 max_poll_records=50_000,
             )
             self._consumer.subscribe(topics, listener=self)
+            # The client joins without waiting for metadata, and as the leader would then hand out no partitions.
+            for topic in topics:
+                self._consumer.partitions_for_topic(topic)
 
     def on_partitions_revoked(self, revoked: Iterable[TopicPartition]) -> None:
         """Nothing to save: the next owner's claim fences whatever is still under way here."""
