@@ -5,7 +5,7 @@ import time
 from dataclasses import replace
 from threading import Event
 
-from topicstream.consumers.pacing import Allowance, Lull
+from topicstream.consumers.pacing import Lull, SavingAllowance
 from topicstream.document import full_texts
 from topicstream.errors import InputError, NotFoundError
 from topicstream.model.topic_model import TopicModel
@@ -20,7 +20,7 @@ from topicstream.text.counts import WordCounts
 logger = logging.getLogger(__name__)
 
 PUBLISH_SECONDS = 2
-_REST = 8  # times as long as the last save took, before news is published early
+_REST = 8  # times as long as the last save took, before a busy learner saves again
 
 _REPORT_PROGRESS = script(
     "if owns('learner', ARGV[2]) then redis.call('HSET', head, 'learning_bytes', ARGV[3]) changed() end",
@@ -57,7 +57,7 @@ class _Learner:
         self._saved_documents = self._saved_events = 0
         self._saved_young = False
         self._lull = Lull()
-        self._allowance = Allowance(burst=1024 * 2**20, per_second=2**20)
+        self._allowance = SavingAllowance()
         self._report_progress()
 
     @property
@@ -93,7 +93,7 @@ class _Learner:
             return due
         has_news = len(self._model.events) > self._saved_events or self._model.documents > 2 * self._saved_documents
         rested = time.monotonic() - self._saved_at > _REST * self._save_seconds
-        return (due or (has_news and rested)) and self._allowance.left
+        return (lull or (rested and (due or has_news))) and self._allowance.left
 
     def save(self) -> None:
         model, start = self._model if self._changed else None, time.monotonic()
@@ -101,7 +101,8 @@ class _Learner:
             model.flush()
         # What a young model tagged is tagged again, until the topics have settled.
         retag = bool(model and self._saved_young and model.documents > self._saved_documents)
-        self._allowance.spend(self._stream.models.save(model, self.cursor, self._lease, retag=retag))
+        size = self._stream.models.save(model, self.cursor, self._lease, retag=retag)
+        self._allowance.spend_on(size, journal_bytes=self.cursor.bytes - self._saved.bytes)
         self._saved, self._saved_at, self._changed = self.cursor, time.monotonic(), False
         if model:
             self._save_seconds = self._saved_at - start

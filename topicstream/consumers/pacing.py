@@ -5,6 +5,7 @@ import time
 from topicstream.store.state import Head
 
 _LULL_SECONDS = 0.05
+_LONGEST_WAIT_SECONDS = 30
 
 
 class Lull:
@@ -38,8 +39,19 @@ class Allowance:
         return self._repaid_at - time.monotonic() < self._burst / self._per_second
 
     def spend(self, size: int) -> None:
-        """The debt is capped, so the wait after a huge write is at most a minute."""
+        """The debt is capped, so the wait after a huge write is bounded."""
         now = time.monotonic()
         self._repaid_at = min(
-            max(self._repaid_at, now) + size / self._per_second, now + self._burst / self._per_second + 60
+            max(self._repaid_at, now) + size / self._per_second,
+            now + self._burst / self._per_second + _LONGEST_WAIT_SECONDS,
         )
+
+
+class SavingAllowance(Allowance):
+    """For a follower's whole state. A busy stream writes much anyway, and so earns its saves."""
+
+    def __init__(self) -> None:
+        super().__init__(burst=2048 * 2**20, per_second=4 * 2**20)
+
+    def spend_on(self, size: int, *, journal_bytes: int) -> None:
+        self.spend(max(0, size - 4 * journal_bytes))

@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 from topicstream.alerts.alert import Alert
 from topicstream.alerts.model_view import ModelView
 from topicstream.alerts.watch import CLOCK_SKEW, Watch
-from topicstream.consumers.pacing import Allowance, Lull
+from topicstream.consumers.pacing import Lull, SavingAllowance
 from topicstream.consumers.reordering import Reordering
 from topicstream.document import TIME, has_passages, volume_ids
 from topicstream.intervals import Interval
@@ -102,7 +102,7 @@ class _Watcher:
         self._watch = Watch(self._bucket, language)
         self._reordering = Reordering(_COLUMNS, stream.state.queue_bytes // 4)
         self._lull = Lull()
-        self._allowance = Allowance(burst=1024 * 2**20, per_second=2**20)
+        self._allowance = SavingAllowance()
         self.batches, self._bytes = self._saved = head.watched, head.watched_bytes
         self._saved_at, self._changed = time.monotonic(), False
         self._events = 0  # of the model's, that the watch has been told
@@ -191,7 +191,7 @@ class _Watcher:
             arrays = self._watch.to_arrays()
             arrays["watcher/progress"] = np.frombuffer(orjson.dumps(progress, option=orjson.OPT_UTC_Z), np.uint8)
             arrays["watcher/held"] = self._reordering.positions()
-            self._allowance.spend(size_of(arrays))
+            self._allowance.spend_on(size_of(arrays), journal_bytes=self._bytes - self._saved[1])
         batches, end_bytes = self._reordering.oldest() or (self.batches, self._bytes)
         percent = int(100 * self._watch.warm_up)
         save_watch(
