@@ -208,3 +208,11 @@ def test_a_newer_or_damaged_state_is_refused():
         Watch.from_arrays(arrays | {"notes": np.frombuffer(b'{"format": 99}', np.uint8)})
     with pytest.raises(FormatError, match="damaged"):
         Watch.from_arrays({"notes": arrays["notes"]})
+
+
+def test_an_entity_within_the_topic_named_after_it_is_told_only_as_the_entity(forum):
+    posts = in_order(forum.usual(0, 130), forum.posts(14, 100, 101, topic=3, mentions=["car3"]))
+    model = replace(MODEL, topic_of=lambda word: None)
+    named = replace(model, top_words=lambda topic: ["car3"] * (topic == 3) + MODEL.top_words(topic))
+    assert "entity_topic" in {alert.kind for alert in alerts_of(posts, model=model)}
+    assert "entity_topic" not in {alert.kind for alert in alerts_of(posts, model=named)}

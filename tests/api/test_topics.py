@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from tests.support.forum import SUBJECTS
@@ -65,3 +67,13 @@ def test_an_unknown_topic_is_not_found(http):
         http.post("/v1/topics/999/merge", json={"into": 0}),
     ]
     assert [reply.status_code for reply in replies] == [404] * 4
+
+
+def test_requests_that_arrive_together_each_get_their_own_tags(http):
+    requests = [{"texts": [words] * count} for words in SUBJECTS.values() for count in range(4)] * 10
+
+    def ask(body):
+        return http.post("/v1/tag", json=body).json()
+
+    with ThreadPoolExecutor(16) as pool:
+        assert list(pool.map(ask, requests)) == list(map(ask, requests))

@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import socket
 import subprocess
 
@@ -40,6 +41,21 @@ def test_a_restart_keeps_everything_and_the_same_file_undoes_nothing(tmp_path):
         assert server.http.get("/v1/documents/post/2").status_code == 404
         assert json.loads(run("retag", "--data", data, "--json").stdout)["documents"] == 299
     assert archived(data, "select count(*), count(distinct id) from documents") == [(299, 299)]
+
+
+@pytest.mark.parametrize("victim", ["serve", "api"])
+def test_serve_and_its_api_end_together(tmp_path, victim):
+    with Server(tmp_path / "log", "serve", "--data", tmp_path) as server:
+        api = int(subprocess.check_output(["pgrep", "-P", str(server.process.pid), "-f", "api_process"]))
+        os.kill(api if victim == "api" else server.process.pid, signal.SIGKILL)
+        assert server.process.wait(30) == (1 if victim == "api" else -signal.SIGKILL)
+        assert ("The API's process was killed" in server.output) == (victim == "api")
+
+        def port_is_free():
+            with socket.socket() as probe:
+                return probe.connect_ex(("127.0.0.1", server.http.base_url.port))
+
+        wait_until(port_is_free)
 
 
 def test_the_roles_apart_with_settings_from_the_environment(tmp_path, on_either_log):

@@ -20,7 +20,7 @@ from topicstream.kernels import kernel
 from topicstream.text.strings import Flags, Ints, Keys, word_keys
 
 KINDS: dict[int, Kind] = {WORD: "words", TOPIC: "topic", ENTITY: "entity", PAIR: "entity_topic", DETAIL: "entity_topic"}
-WORDS_TOLD = 5
+WORDS_TOLD, NAMING_WORDS = 5, 3
 LAUNCH = 20  # extra documents from which an entity's episode explains smaller rises within it
 NOTICEABLE = 3.0  # nats by which a word must have risen to be told
 BORNE_OUT = (
@@ -64,7 +64,7 @@ class Sighting:
 
     def _is_own_topic(self, place: int) -> bool:
         """Whether a pair's topic is named after the entity, so that it only says again that the entity rose."""
-        return not self._names().isdisjoint(self._model.top_words(self.topic(place) or 0))
+        return not self._names().isdisjoint(self._model.top_words(self.topic(place) or 0)[:NAMING_WORDS])
 
     def shared(self, place: int) -> Ints:
         """For each series in an episode, in how many of this one's examples it occurred."""
