@@ -1,7 +1,8 @@
 """What a user can choose, and the defaults."""
 
+import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum
 from pathlib import Path
@@ -23,9 +24,13 @@ class ReadSettings:
     PAGE_TYPES = ("prose", "poetry", "contents", "index", "table", "other")
 
     def __post_init__(self) -> None:
+        if self.volumes is not None:  # a manifest needs a Path as text
+            object.__setattr__(self, "volumes", os.fspath(self.volumes))
+        given: Iterable[str] = self.page_types  # from Python, also a list or "prose,poetry"
+        names = given.lower().replace(",", " ").split() if isinstance(given, str) else given
+        object.__setattr__(self, "page_types", tuple(names))
         if unknown := [name for name in self.page_types if name not in self.PAGE_TYPES]:
-            given = self.page_types if isinstance(self.page_types, str) else unknown[0]
-            raise InputError(f"--page-types {given} is not a list of these: {', '.join(self.PAGE_TYPES)}")
+            raise InputError(f"--page-types {unknown[0]} is not a list of these: {', '.join(self.PAGE_TYPES)}")
 
 
 @dataclass(frozen=True, kw_only=True)

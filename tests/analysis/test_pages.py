@@ -9,7 +9,6 @@ from tests.readers.samples import features, packed, printed_pages, prose, put
 from topicstream.analysis.pages import pages
 from topicstream.cli import main
 from topicstream.errors import InputError
-from topicstream.settings import ReadSettings
 
 TYPES, TEXTS = zip(*printed_pages(), ("other", ""), strict=True)
 
@@ -51,12 +50,19 @@ def test_the_file_has_each_pages_counts_whatever_the_order_of_the_input(volumes,
 
 
 def test_a_language_and_types_narrow_the_pages(volumes):
-    report = pages(volumes, language="fr", reading=ReadSettings(page_types=("poetry",)))
+    report = pages(volumes, language="fr", page_types="poetry")
     assert report.pages.select(["volume", "page", "cluster"]).to_pylist() == [
         {"volume": "test.v2", "page": 11, "cluster": 0}
     ]
     with pytest.raises(InputError, match="no volume in that language"):
         pages(volumes, language="de")
+
+
+@pytest.mark.parametrize("types", ["Poetry, index", ["poetry", "index"]])
+def test_page_types_are_a_list_or_a_string_and_volumes_may_be_a_path(volumes, tmp_path, types):
+    assert pages(volumes, page_types=types, volumes=volumes, out=tmp_path / "a.csv").pages.num_rows == 6
+    with pytest.raises(InputError, match="--page-types verse is not"):
+        pages(volumes, page_types="prose,verse")
 
 
 def test_volumes_with_no_margins_are_named_but_not_clustered(tmp_path):

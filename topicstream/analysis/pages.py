@@ -13,6 +13,7 @@ import orjson
 import pyarrow as pa
 import scipy.sparse as sp
 
+from topicstream.analysis.data_folders import archives_behind
 from topicstream.analysis.pages_margins import Branch, Margins, PageCluster, TellingCharacter
 from topicstream.errors import InputError
 from topicstream.files.outputs import writing
@@ -64,26 +65,25 @@ def pages(
     language: str | None = None,
     out: str | os.PathLike[str] | None = None,
     seed: int = 0,
-    reading: ReadSettings | None = None,
     on_rejected: Callable[[pa.Table], None] | None = None,
+    **reading: Any,
 ) -> PageReport:
     """Names and clusters the pages of the volumes in `paths`, and writes a row for each page to `out`.
 
     `language`, such as "en" or "en,fr", keeps only those volumes: clusters of mixed ones mostly tell the language.
+    It also takes the options of `read`.
     """
     files = list(map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths))
-    reading = reading or ReadSettings()
+    settings = ReadSettings(**reading)
     if out is not None:
-        suffix, recorded = table_suffix(Path(out)), {"reading": reading, "clusters": clusters, "language": language}
+        suffix, recorded = table_suffix(Path(out)), {"reading": settings, "clusters": clusters, "language": language}
         with writing(Path(out), "pages", files, recorded, seed=seed) as draft, draft.open("wb") as file:
-            report = pages(
-                files, clusters=clusters, language=language, seed=seed, reading=reading, on_rejected=on_rejected
-            )
+            report = pages(files, clusters=clusters, language=language, seed=seed, on_rejected=on_rejected, **reading)
             write_tables(report.tables(), suffix, file)
         return report
     if clusters < 1:
         raise InputError(f"--clusters {clusters} is less than 1")
-    volumes = _survey(files, reading, language, on_rejected)
+    volumes = _survey(files, settings, language, on_rejected)
     table = pa.concat_tables(volume.rows for volume in volumes).combine_chunks()
     margins = Margins.join([(volume.characters, volume.counts) for volume in volumes])
     labels, found = margins.cluster(table, clusters, seed)
@@ -115,7 +115,10 @@ def _survey(
                 newest[item.id] = max(newest.get(item.id, surveyed), surveyed, key=lambda each: each.updated)
     if not newest:
         wanted = " in that language" * bool(language) + " with such pages" * bool(reading.page_types)
-        raise InputError(f"no volume{wanted} could be read; give Extracted Features, scanned volumes or books")
+        advice = "give Extracted Features, scanned volumes or books"
+        if archives_behind(files):
+            advice = "a data folder keeps no pages, so give the volumes' own files"
+        raise InputError(f"no volume{wanted} could be read; {advice}")
     return [newest[name] for name in sorted(newest)]
 
 

@@ -37,7 +37,7 @@ def pages(
     from topicstream.analysis.pages import pages as analyse
 
     report = analyse(
-        paths, clusters=clusters, language=language, out=out, seed=seed, reading=reading, on_rejected=RejectionReport()
+        paths, clusters=clusters, language=language, out=out, seed=seed, on_rejected=RejectionReport(), **vars(reading)
     )
     if as_json:
         found = {name: getattr(report, name) for name in ("volumes", "types", "clusters", "position", "dendrogram")}

@@ -60,7 +60,6 @@ def similar(
     if (document, title, text, out) == (None, None, None, None):
         raise InputError("Give --document, --title or --text; or --out FILE, for the matches of every document.")
     from topicstream.analysis.similar import similar as find
-    from topicstream.analysis.similar.question import parse_conditions
 
     with reading_progress(paths) as advance:
         matches = find(
@@ -77,7 +76,7 @@ def similar(
             weights=weights,
             min_df=min_df,
             max_df=max_df,
-            where=parse_conditions(where or []),
+            where=where,
             since=since,
             until=until,
             min_words=min_words,
@@ -85,9 +84,9 @@ def similar(
             model=model,
             redis=redis,
             out=out,
-            reading=reading,
             on_progress=advance,
             on_rejected=report_rejected,
+            **vars(reading),
         )
     if as_json:
         print_json({"out": str(out)} if matches is None else {"similar": matches})

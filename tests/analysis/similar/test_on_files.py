@@ -191,6 +191,16 @@ def test_a_condition_is_split_at_its_first_sign_or_refused(condition):
             parse_conditions([condition])
 
 
+@pytest.mark.parametrize("where", ["author=Diderot", ["author=Diderot"], {"author": "Diderot"}])
+def test_where_has_the_forms_of_subset_and_reading_options_are_keywords(articles, where):
+    assert ids(similar(articles, title="givre", language="fr", where=where, id_prefix="x/")) == ["x/b"]
+
+
+def test_a_test_that_only_subset_has_is_refused(articles):
+    with pytest.raises(InputError, match="NAME=VALUE"):
+        similar(articles, title="givre", where=["author!=Diderot"])
+
+
 def test_the_command(articles):
     printed = run("similar", articles, "--title", "givre", "--language", "fr", "--where", "author=Diderot", "--json")
     assert [(match["id"], match["words"]) for match in json.loads(printed.stdout)["similar"]] == [("b", ["froids"])]

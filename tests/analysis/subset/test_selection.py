@@ -8,6 +8,8 @@ from tests.support import forum
 from tests.support.shelf import write_book, write_features
 from tests.support.streams import consuming, send
 from topicstream import TopicModel, read
+from topicstream.analysis.cluster import cluster
+from topicstream.analysis.pages import pages
 from topicstream.analysis.subset.comparison import compare
 from topicstream.analysis.subset.live import load_filter
 from topicstream.analysis.subset.selection import subset
@@ -56,6 +58,13 @@ def test_the_table_has_each_sum_and_frequency_and_no_formula():
         "'+ship": "0",
     }
     assert (second["selected"], second["sum"], second["'+ship"]) == ("false", "0.2", "0.2")
+
+
+def test_a_list_of_keywords_does_what_its_file_does():
+    listed = subset("posts.jsonl", keywords=["rook", "rye"], table="a.csv", out="a.workset")
+    assert listed.ids == subset("posts.jsonl", keywords=file("list.txt", "rook\nrye"), table="b.csv").ids != []
+    assert rows("a.csv") == rows("b.csv")
+    assert json.loads(Path("a.workset.manifest.json").read_text())["settings"]["keywords"] == ["rook", "rye"]
 
 
 def test_the_keywords_to_blame():
@@ -133,6 +142,10 @@ def test_a_newer_or_damaged_classifier_is_refused(change, message):
         ({"where": "source="}, "c"),
         ({"where": "user.name~ann"}, "a"),
         ({"where": "tags=red"}, "c"),
+        ({"where": {"source": ("Cars", "bikes")}}, "ab"),
+        ({"where": {"source": ["cars", "bikes"], "score": 10}}, "b"),
+        ({"where": {"user": {"name": "joanna"}}}, "a"),
+        ({"where": {"source": "=cars"}}, ""),
         ({"since": 2020}, "b"),
         ({"before": "2020-01-01"}, "a"),
         ({"entity": "FORD"}, "c"),
@@ -172,6 +185,17 @@ def test_topics_and_comparison():
     assert (result.topics[0].id, result.topics[0].first) == (topic["id"], pytest.approx(1, abs=0.05))
 
 
+def test_short_words_are_compared_only_where_there_is_no_volume():
+    def typical(first, second):
+        return {each.word for each in compare(first, second).first.typical}
+
+    features = write_features(Path("ef"), "abc.1", {"ox": 5, "plough": 5})
+    post = forum.write_lines(Path("a.jsonl"), [{"text": "ox cart 牛"}])
+    assert typical(write_book(Path("a.txt"), "ox cart"), features) == {"cart"}
+    assert typical(post, features) == {"cart", "牛"}
+    assert typical(post, "posts.jsonl") == {"ox", "cart", "牛"}
+
+
 def test_a_data_folder(stream):
     book = write_book(Path("z.txt"), "the rook and the self-knowledge\n" * 400)
     table = Path(file("names.csv", "id,name\nq1,Volvo\n"))
@@ -188,6 +212,10 @@ def test_a_data_folder(stream):
     assert [document["id"] for document in read("w.workset", id_prefix="x")] == chosen.ids
     topic = stream.models.load_for_learning().tag(["rook pawn gambit"])[0]["topics"][0]["id"]
     assert set(chosen.ids[:-1]) <= set(subset("w.workset", topic=topic, redis=redis).ids)
+    assert set(cluster("w.workset", features="topics", bootstrap=0, redis=redis).ids) == set(chosen.ids)
+    for source in (data, "w.workset"):
+        with pytest.raises(InputError, match="a data folder keeps no pages"):
+            pages(source)
     with pytest.raises(InputError, match=r"'rook pawn' needs word order, but of z\.txt"):
         subset(data, keywords=file("list.txt", "rook pawn"))
 
@@ -201,6 +229,11 @@ def test_a_data_folder(stream):
         ({"keywords": "gone.txt"}, "gone.txt does not exist"),
         ({"since": 2020, "before": 2020}, "first date left out"),
         ({"where": "score"}, "is not a field, one of"),
+        ({"where": {"source": []}}, "a field, to values"),
+        ({"where": {"score>": 1}}, "a field, to values"),
+        ({"keywords": [], "since": 2020}, "one or more strings"),
+        ({"keywords": {"rook": 2}}, "weights go in a file"),
+        ({"keywords": ["rook", ""]}, "the keywords"),
         ({"topic": 1}, "needs --model"),
         ({"since": 2020, "out": "a.csv"}, "goes to --table"),
         ({"since": 2020, "table": "posts.jsonl"}, "one of the inputs"),

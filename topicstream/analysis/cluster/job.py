@@ -22,6 +22,7 @@ from topicstream.analysis.cluster.settings import ClusterSettings
 from topicstream.analysis.cluster.sources import Sources
 from topicstream.analysis.cluster.vectors import make_vectors
 from topicstream.analysis.cluster.word_lists import WordLists
+from topicstream.analysis.data_folders import only_archive_behind
 from topicstream.errors import InputError
 from topicstream.readers.data_folder import archive_of
 from topicstream.readers.paths import check_settings
@@ -79,7 +80,7 @@ class Job:
     def _model(self) -> "TopicModel | None":
         if self.settings.features != "topics":
             return None
-        model = self.settings.model or next(filter(archive_of, self.paths), None)
+        model = self.settings.model or next(filter(archive_of, self.paths), None) or only_archive_behind(self.paths)
         if model is None:
             raise InputError("--features topics needs a --model: a data folder, or a file that `topicstream fit` wrote")
         if not isinstance(model, str | os.PathLike):

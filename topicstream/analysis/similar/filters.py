@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from topicstream.analysis.similar.question import Filters
+from topicstream.analysis.where import statements
 from topicstream.document import TIME
 from topicstream.errors import InputError, NotFoundError
 from topicstream.text.strings import Flags, word_keys
@@ -20,23 +21,23 @@ _LISTED_TITLES = 10
 def facts_of(documents: pa.Table) -> pa.ListArray:
     """For each document, a key for every NAME=VALUE that holds of it."""
     records = documents["metadata"].combine_chunks().fill_null("{}").dictionary_encode()
-    stated = [list(_statements("", orjson.loads(record))) for record in records.dictionary.to_pylist()]
+    stated = [list(statements("", orjson.loads(record))) for record in records.dictionary.to_pylist()]
     metadata = pa.array(stated, pa.list_(pa.string())).take(records.indices)
-    statements, rows = [metadata.flatten()], [pc.list_parent_indices(metadata).to_numpy()]
+    facts, rows = [metadata.flatten()], [pc.list_parent_indices(metadata).to_numpy()]
     for name in _OWN_FIELDS:
         values = documents[name].combine_chunks()
-        statements.append(pc.binary_join_element_wise(name, values.drop_null(), "="))
+        facts.append(pc.binary_join_element_wise(name, values.drop_null(), "="))
         rows.append(np.flatnonzero(values.is_valid()))
     owners = np.concatenate(rows)
     offsets = np.r_[0, np.cumsum(np.bincount(owners, minlength=len(documents)))]
-    keys = _keys(pa.concat_arrays(statements))[np.argsort(owners, kind="stable")]
+    keys = _keys(pa.concat_arrays(facts))[np.argsort(owners, kind="stable")]
     return pa.ListArray.from_arrays(pa.array(offsets, pa.int32()), keys)
 
 
 def wanted_facts(filters: Filters) -> list[np.ndarray]:
     """A document must have one fact of each group."""
     return [
-        _keys(pa.array(list(_statements(name, list(values))), pa.string())) for name, values in filters.where.items()
+        _keys(pa.array(list(statements(name, list(values))), pa.string())) for name, values in filters.where.items()
     ]
 
 
@@ -88,18 +89,5 @@ def only_id(found: pa.Table, title: str, caveat: str = "") -> str:
     return str(found["id"][0].as_py())
 
 
-def _statements(name: str, value: object) -> Iterator[str]:
-    """A list states each of its values, and an object each of its fields under a dotted name."""
-    pending = [(name, value)]
-    while pending:
-        name, value = pending.pop()
-        if isinstance(value, dict):
-            pending += [(f"{name}.{key}" if name else key, inner) for key, inner in value.items()]
-        elif isinstance(value, list):
-            pending += [(name, inner) for inner in value]
-        elif value is not None:
-            yield f"{name}={str(value).strip()}"
-
-
-def _keys(statements: pa.Array) -> np.ndarray:
-    return word_keys(pc.utf8_lower(pc.utf8_normalize(statements, "NFC"))).view(np.int64)
+def _keys(facts: pa.Array) -> np.ndarray:
+    return word_keys(pc.utf8_lower(pc.utf8_normalize(facts, "NFC"))).view(np.int64)

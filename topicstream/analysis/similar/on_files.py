@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from datetime import date
 from pathlib import Path
@@ -13,8 +13,9 @@ import pyarrow.compute as pc
 
 from topicstream.analysis.similar.collection import Collection
 from topicstream.analysis.similar.profiles import stemming
-from topicstream.analysis.similar.question import MAX_WORDS, Filters, Question, Weighting
+from topicstream.analysis.similar.question import MAX_WORDS, Filters, Question, Weighting, parse_conditions
 from topicstream.analysis.similar.ranking import Match
+from topicstream.analysis.where import AnyWhere, as_choices
 from topicstream.document import TIME, full_texts
 from topicstream.errors import InputError, TopicstreamError
 from topicstream.files.outputs import writing
@@ -48,7 +49,7 @@ def similar(
     weights: str = "standard",
     min_df: int = 1,
     max_df: float = 1.0,
-    where: Mapping[str, object] | None = None,
+    where: AnyWhere | None = None,
     since: str | int | date | None = None,
     until: str | int | date | None = None,
     min_words: int | None = None,
@@ -56,15 +57,16 @@ def similar(
     model: TopicModel | AnyPath | None = None,
     redis: str | None = None,
     out: AnyPath | None = None,
-    reading: ReadSettings | None = None,
     on_progress: Callable[[int], None] | None = None,
     on_rejected: Callable[[pa.Table], None] | None = None,
+    **reading: Any,
 ) -> Any:
     """The documents of files or a data folder that are most like a `document`, one with a `title`, or a `text`.
 
     It returns a list of matches, best first, each with its `id`, `score`, shared `words`, `title` and `time`. With
     `other`, the list holds that one document. With no query it finds every document's matches, and returns them as an
     Arrow table or, if they go to the file `out`, returns None. docs/similar.md describes the options.
+    It also takes those of `read`.
     """
     files = [Path(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
     asked = {"document": document, "title": title, "text": text, "other": other}
@@ -77,7 +79,7 @@ def similar(
         words=words if words is not None else MAX_WORDS if other is not None else 10 if query else 5,
         weighting=Weighting(scheme=weights, min_df=min_df, max_df=max_df),
         filters=Filters(
-            where={name: list(v) if isinstance(v, list | tuple | set) else [v] for name, v in (where or {}).items()},
+            where=_choices(where or {}),
             since=None if since is None else parse_time(since),
             until=None if until is None else parse_time(until),
             min_words=min_words,
@@ -88,7 +90,7 @@ def similar(
     inputs = [*files, Path(model)] if isinstance(model, str | os.PathLike) else files
     tagger = _given_model(model, files, redis, needed=by == "topics" or language is None)
     language = language or (tagger.settings.language if tagger else ModelSettings.language)
-    source = Reading(files, reading or ReadSettings(), on_progress, on_rejected or _warn)
+    source = Reading(files, ReadSettings(**reading), on_progress, on_rejected or _warn)
     recorded = {"reading": source.settings, "language": language, "stem": stem, "query": query, "question": question}
     with writing(Path(out), "similar", inputs, recorded, seed=0) if out else nullcontext() as draft:
         analyser = stemming(language, stem)
@@ -103,6 +105,12 @@ def similar(
         with draft.open("wb") as file:
             write_tables(_for_spreadsheets(results) if suffix == ".csv" else results, suffix, file)
         return matches
+
+
+def _choices(where: AnyWhere) -> Mapping[str, Sequence[object]]:
+    if isinstance(where, Mapping):
+        return as_choices(where)
+    return parse_conditions([where] if isinstance(where, str) else where)
 
 
 def _matches(collection: Collection, question: Question, other: str | None = None, **query: str) -> list[Match]:

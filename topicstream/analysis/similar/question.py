@@ -1,6 +1,6 @@
 """What can be asked: which measure, how many matches, and among which documents."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -58,7 +58,7 @@ class Question:
         whole("The number of words", self.words, 0, MAX_WORDS)
 
 
-def parse_conditions(conditions: Sequence[str]) -> dict[str, list[str]]:
+def parse_conditions(conditions: Iterable[str]) -> dict[str, list[str]]:
     """
     >>> parse_conditions(["author=Diderot", "author=Jaucourt"])
     {'author': ['Diderot', 'Jaucourt']}
@@ -66,7 +66,7 @@ def parse_conditions(conditions: Sequence[str]) -> dict[str, list[str]]:
     where: dict[str, list[str]] = {}
     for condition in conditions:
         name, _, value = (part.strip() for part in condition.encode(errors="replace").decode().partition("="))
-        if not (name and value):
+        if not (name and value) or name[-1] in "!<>":  # `subset` has != and >=, which would match nothing here
             raise InputError(f"The condition {condition!r:.100} is not NAME=VALUE, as in author=Diderot.")
         where.setdefault(name, []).append(value)
     return where

@@ -16,6 +16,7 @@ from scipy.special import xlogy
 from topicstream.analysis.subset.parts import Part, read_parts
 from topicstream.analysis.subset.scoring import Seen
 from topicstream.analysis.subset.selection import as_paths
+from topicstream.document import has_passages
 from topicstream.errors import InputError
 from topicstream.files.pipeline import overlapped
 from topicstream.files.reading import Reading
@@ -26,6 +27,9 @@ from topicstream.text.strings import KeyIndex, word_keys
 
 if TYPE_CHECKING:
     from topicstream.model.topic_model import TopicModel
+
+# Scans and Extracted Features lose these as scraps of OCR, so they would seem typical of any other side.
+_SHORT_WORD = r"^[\p{Latin}\p{Cyrillic}\p{Greek}\d]{1,2}$"
 
 
 @dataclass(frozen=True)
@@ -93,6 +97,8 @@ def compare(
         deque(overlapped(partial(totals.add, side), read_parts(source, passages=True)), 0)
     words = pa.concat_arrays(totals.words)
     is_content, sizes = content.content_words(words, word_keys(words)), [len(seen) for seen in totals.seen]
+    if totals.has_volumes:
+        is_content = is_content & ~np.asarray(pc.match_substring_regex(words, _SHORT_WORD))
     one, two = (
         Side(
             sizes[side],
@@ -122,12 +128,14 @@ class _Totals:
         self.uses, self.texts = np.zeros((2, 0), np.int64), np.zeros((2, 0), np.int64)
         self.topics = np.zeros((2, max(model.labels, default=0) + 1 if model else 0))
         self.times: tuple[list[datetime], ...] = ([], [])
+        self.has_volumes = False
 
     def add(self, side: int, part: Part) -> None:
         keys = word_keys(part.documents["id"].combine_chunks())
         self.either.first_time(keys)
         if not len(part := part.only(self.seen[side].first_time(keys))):
             return
+        self.has_volumes |= part.volume is not None or has_passages(part.rows)
         counts, known = part.counts(), len(self._index)
         columns = self._index.add(word_keys(counts.words))
         self.words.append(counts.words.filter(columns >= known))

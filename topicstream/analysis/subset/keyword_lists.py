@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from topicstream.analysis.subset.keywords import Entry, Keywords
@@ -15,6 +15,10 @@ _WEIGHT_COLUMNS = ("weight", "weights")
 _NUMBER = r"[-+−]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?"
 _THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
 _UNWEIGHTED = (Header(0, "\t", ["keyword"], False), 0, None)
+
+
+def as_keywords(given: Path | Iterable[str], encoding: str) -> Keywords:
+    return read_keywords(given, encoding) if isinstance(given, Path) else Keywords(list(map(Entry, given)))
 
 
 def read_keywords(path: Path, encoding: str = "utf-8") -> Keywords:

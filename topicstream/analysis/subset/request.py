@@ -1,12 +1,14 @@
 """What a subset is chosen by, and what is written of it."""
 
 import math
-from collections.abc import Sequence
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from datetime import date
 from pathlib import Path
 from typing import Any, Self
 
+from topicstream.analysis.where import as_choices, statements
 from topicstream.errors import InputError
 
 _NEEDS = {
@@ -32,7 +34,7 @@ _TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet", ".json", ".jsonl")
 class Request:
     """Each field is the command's option of that name."""
 
-    keywords: Path | None = None
+    keywords: Path | tuple[str, ...] | None = None
     examples: Path | None = None
     classifier: Path | None = None
     threshold: float | None = None
@@ -60,14 +62,17 @@ class Request:
         """Removes its own from `options`. A path may be a string, and one value may stand for a list of one."""
         given = {field.name: options.pop(field.name, None) for field in fields(cls)}
         given = {name: value for name, value in given.items() if value is not None}
-        given |= {name: Path(given[name]) for name in (*_INPUTS, *_OUTPUTS) if name in given}
+        for name in given.keys() & {*_INPUTS, *_OUTPUTS}:
+            given[name] = _keywords(given[name]) if name == "keywords" else Path(given[name])
+        if isinstance(given.get("where"), Mapping):
+            given["where"] = _equalities(given["where"])
         for name in given.keys() & _REPEATED:
             given[name] = (given[name],) if isinstance(given[name], str | int) else tuple(given[name])
         return cls(**given)
 
     @property
     def inputs(self) -> list[Path]:
-        return list(self._given(_INPUTS).values())
+        return [given for given in self._given(_INPUTS).values() if isinstance(given, Path)]
 
     @property
     def outputs(self) -> dict[str, Path]:
@@ -101,6 +106,22 @@ class Request:
 
     def _given(self, names: Sequence[str]) -> dict[str, Any]:
         return {name: value for name in names if (value := getattr(self, name)) not in (None, ())}
+
+
+def _keywords(given: object) -> Path | tuple[str, ...]:
+    if isinstance(given, str | os.PathLike):
+        return Path(given)
+    listed = tuple(given) if isinstance(given, Iterable) and not isinstance(given, Mapping) else ()
+    if not listed or not all(isinstance(keyword, str) for keyword in listed):
+        raise InputError("keywords must be a file's path, or a list of one or more strings; weights go in a file")
+    return listed
+
+
+def _equalities(where: Mapping[str, object]) -> Iterator[str]:
+    for name, values in as_choices(where).items():
+        if set(name) & set("=!<>~") or not (stated := sorted(statements(name, values))):
+            raise InputError(f"where must map {name!r}, a field, to values; other tests are strings, as in 'score>=10'")
+        yield from (each.replace("=", "==", 1) for each in stated)  # a value may itself begin with =
 
 
 def _options(names: Sequence[str]) -> str:

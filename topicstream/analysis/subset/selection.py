@@ -13,7 +13,7 @@ from topicstream.analysis.subset.classifier import Classifier
 from topicstream.analysis.subset.conditions import Where, dated, parse_conditions
 from topicstream.analysis.subset.examples import read_examples
 from topicstream.analysis.subset.frequencies import KeywordCounter
-from topicstream.analysis.subset.keyword_lists import read_keywords
+from topicstream.analysis.subset.keyword_lists import as_keywords
 from topicstream.analysis.subset.named import Named, Roll, read_ids
 from topicstream.analysis.subset.parts import read_parts
 from topicstream.analysis.subset.request import Request
@@ -94,7 +94,7 @@ class _Run:
         named += read_ids(request.false_positives, encoding) if request.false_positives else []
         self._false_positives = Roll(named)
         if request.keywords:
-            keywords = read_keywords(request.keywords, encoding)
+            keywords = as_keywords(request.keywords, encoding)
             self.scorer, self.keyword_names = KeywordCounter(keywords), keywords.names
             self._blaming = Blaming(keywords, self._false_positives) if named else None
         elif request.classifier:

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import scipy.sparse as sp
 
+from topicstream.analysis.data_folders import archives_behind, only_archive_behind
 from topicstream.analysis.subset.frequencies import refuse_word_order
 from topicstream.analysis.subset.parts import Part
 from topicstream.analysis.subset.request import Request
@@ -19,20 +20,13 @@ from topicstream.files.stored import load_model, stream_at
 from topicstream.model.rollup import roll_up
 from topicstream.model.topic_model import TopicModel
 from topicstream.readers.entities import read_entities
-from topicstream.readers.paths import list_files
-from topicstream.settings import LISTING
 from topicstream.text.entities import EntityMatcher
 
 
-def archives_behind(paths: Sequence[Path]) -> list[Path]:
-    """Those of the data folders among `paths`, or among their worksets' files."""
-    return [file.parent for file in list_files(paths) if file.name == LISTING]
-
-
 def model_for(paths: Sequence[Path], model: Path | None, redis: str | None) -> TopicModel:
-    if model is None and len(archives := archives_behind(paths)) != 1:
+    if not (model := model or only_archive_behind(paths)):
         raise InputError("--topic needs --model, a file from `topicstream fit`, unless the input is one data folder")
-    return load_model(model or archives[0], redis)
+    return load_model(model, redis)
 
 
 def topic_weights(model: TopicModel, part: Part) -> sp.csr_matrix:
