@@ -10,6 +10,7 @@ import pytest
 
 from tests.support.forum import SUBJECTS, posts
 from tests.support.service import Server
+from topicstream import subset
 
 
 @pytest.fixture(scope="module")
@@ -130,6 +131,18 @@ def test_an_upload_reads_no_other_file(http, tmp_path):
     assert upload(http, str(secret), "keel")["accepted"] == 1
     http.settle()
     assert (http.json(f"/v1/documents/{secret.name}")["text"], secret.read_text()) == ("keel", "rook gambit")
+
+
+def test_an_uploaded_subset_opens_no_file_of_the_server(http, tmp_path):
+    (tmp_path / "diary.txt").write_text("rook gambit")
+    subset(tmp_path / "diary.txt", where=["id~diary"], out=(workset := tmp_path / "a.workset"))
+    reply = http.post("/v1/files", params={"name": workset.name}, content=workset.read_bytes())
+    assert (reply.status_code, "reads no other file" in reply.text) == (400, True)
+
+
+def test_a_query_on_a_route_that_takes_none_is_refused(http):
+    assert http.delete("/v1/documents/post/5?dry_run=true").status_code == 422
+    assert http.post("/v1/tag?explain=true", json={"texts": ["rook"]}).status_code == 422
 
 
 @pytest.mark.parametrize("name", ["", "..", "a/", "a\0.csv", "é" * 101])

@@ -18,6 +18,7 @@ from topicstream.api.context import Context, reply
 from topicstream.document import Batch, count_documents
 from topicstream.errors import InputError, UnavailableError
 from topicstream.readers.paths import read_batches
+from topicstream.readers.subsets import is_subset
 from topicstream.settings import ReadSettings
 from topicstream.store.parcel import pack
 from topicstream.store.tables import replacing
@@ -78,6 +79,8 @@ def _read_alone(name: str, content: bytes, reading: ReadSettings) -> Iterator[Ba
         folder.mkdir()
         volumes.mkdir()
         (folder / name).write_bytes(content)
+        if is_subset(folder / name):  # it names files of this machine
+            raise InputError(f"Nothing was accepted: {_NO_VOLUMES}.")
         for batch in read_batches([folder / name], replace(reading, volumes=str(volumes))):
             documents, rejected = (
                 replacing(rows, origin=pc.replace_substring(rows["origin"], f"{folder}/", ""))
