@@ -16,6 +16,7 @@ import orjson
 
 from topicstream.errors import InputError
 from topicstream.readers.paths import STDIN, is_pipe, list_files
+from topicstream.readers.volumes.worksets import recording_opened
 
 MANIFEST_FORMAT = 1
 _LIBRARIES = ("topicstream", "gensim", "numba", "numpy", "pyarrow", "pystemmer", "scipy")
@@ -40,16 +41,21 @@ def writing(
         raise InputError(f"{out.parent} is a file, where --out needs a folder")
     out.parent.mkdir(parents=True, exist_ok=True)
     # Hidden, so that it is not read as input; beside the result, so that the rename is atomic.
-    with TemporaryDirectory(prefix=".topicstream-", dir=out.parent) as folder, ThreadPool(1) as hasher:
+    with (
+        TemporaryDirectory(prefix=".topicstream-", dir=out.parent) as folder,
+        ThreadPool(1) as hasher,
+        recording_opened() as volumes,
+    ):
         described = hasher.map_async(lambda file: _describe(file, str(file)), files)  # while the job runs
         yield Path(folder, out.name)
-        drafts = sorted(Path(folder).iterdir())
+        drafts, known = sorted(Path(folder).iterdir()), set(files)
         manifest = {
             "format": MANIFEST_FORMAT,
             "command": command,
             "settings": settings,
             "seed": seed,
-            "inputs": described.get(),
+            "inputs": described.get()
+            + [_describe(file, str(file)) for file in list_files(volumes) if file not in known],
             "outputs": [_describe(draft, draft.name) for draft in drafts],
             "versions": {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES},
         }

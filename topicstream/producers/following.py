@@ -24,6 +24,7 @@ from topicstream.readers.mbox import MAX_MESSAGE_BYTES
 from topicstream.readers.paths import STDIN, check_settings, list_files
 from topicstream.readers.records import refusal
 from topicstream.readers.streams import CHUNK_BYTES
+from topicstream.readers.subsets import is_subset
 from topicstream.readers.volumes.catalogues import Catalogues
 from topicstream.readers.volumes.companions import reading_path
 from topicstream.readers.volumes.decoding import Decoder, as_passages
@@ -54,6 +55,8 @@ class Follower:
                 raise InputError(f"{path} is a pipe, which is read as it comes anyway; leave out --follow")
             if not path.exists() and not self._marks:  # later, it may just have been rotated away
                 raise InputError(f"{path} does not exist; give a file or a folder")
+            if is_subset(path):
+                raise InputError(f"{path} is a workset from `subset`, which cannot be followed; leave out --follow")
             if archive_of(path):
                 raise InputError(f"{path} is a stream's data folder, which cannot be followed; leave out --follow")
 

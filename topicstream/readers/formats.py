@@ -24,6 +24,7 @@ from topicstream.readers.streams import COMPRESSED, Stream
 from topicstream.readers.tables import find_header, read_table
 from topicstream.readers.volumes import features, scans, worksets
 from topicstream.readers.volumes.catalogues import described
+from topicstream.readers.volumes.locations import VOLUME_ID
 from topicstream.readers.volumes.plain import read_text
 from topicstream.readers.volumes.volume import MAX_VOLUME_BYTES, TOO_LARGE, Item, Unread, Volume, whole
 from topicstream.readers.xlsx import WORKBOOK, read_xlsx
@@ -97,6 +98,9 @@ def read_file(file: io.BufferedReader, source: Source, settings: ReadSettings) -
     if source.in_folder and suffix and suffix not in (*_KNOWN, subsets.SUFFIX):
         yield refusal(origin, 0, _UNKNOWN)
         return
+    if source.in_folder and path.name == "metadata.xlsx":
+        yield refusal(origin, 0, "to describe the books beside it, save this table as metadata.csv")
+        return
     magic = b"" if suffix in _KNOWN else file.peek(4)
     if suffix == ".parquet" or magic.startswith(b"PAR1"):
         yield from read_parquet(file, origin, settings)
@@ -138,9 +142,8 @@ def _choose(head: bytes, suffix: str, source: Source, settings: ReadSettings, *,
         raise InputError("of XML, only Stack Exchange's Posts.xml is read, and a mailbox must begin with a From line")
     if suffix not in _LINES_SUFFIXES and head.lstrip().startswith(b"{") and features.is_features(head):
         return _read_features
-    may_list = not (source.listed or settings.fields or suffix in _LINES_SUFFIXES)
-    if may_list and worksets.is_workset(head, expected=settings.volumes is not None):
-        return partial(_read_workset, source)
+    if suffix not in _LINES_SUFFIXES and (as_workset := _workset_reader(source, settings, head)):
+        return as_workset
     parse = (None if settings.fields else site_parser(head, source.origin)) or parse_records
     as_lines, as_values = partial(read_json_lines, parse=parse), partial(read_json_values, parse=parse)
     if suffix in _LINES_SUFFIXES:
@@ -148,7 +151,7 @@ def _choose(head: bytes, suffix: str, source: Source, settings: ReadSettings, *,
     if suffix in _TABLE_SUFFIXES:
         return read_table
     if suffix in _TEXT_SUFFIXES:
-        return partial(read_text, source.name, source.row)
+        return partial(read_text, source.name, source.row, listed=source.listed)
     if _SPREAD_JSON.match(head) or (suffix in _JSON_SUFFIXES and not _OBJECT_LINE.search(head)):
         return as_values
     if suffix in _JSON_SUFFIXES or _OBJECT_LINE.search(head, 0, _HEAD_BYTES if is_pipe else 4096):
@@ -162,7 +165,12 @@ def _choose(head: bytes, suffix: str, source: Source, settings: ReadSettings, *,
         return as_lines
     if suffix:
         raise InputError(_UNKNOWN)
-    return partial(read_text, source.name, source.row)
+    return partial(read_text, source.name, source.row, listed=source.listed)
+
+
+def _workset_reader(source: Source, settings: ReadSettings, head: bytes) -> Reader | None:
+    may_list = not (source.listed or settings.fields)
+    return partial(_read_workset, source) if may_list and worksets.is_workset(head, settings.volumes) else None
 
 
 def _read_features(chunks: Iterable[bytes], origin: str, settings: ReadSettings) -> Iterator[Item]:
@@ -184,6 +192,9 @@ def _read_workset(source: Source, chunks: Iterable[bytes], origin: str, settings
             continue
         is_book = path.is_relative_to(folder / name) or path == folder / f"{name}.txt"
         member = Source(str(path), path.relative_to(folder).as_posix() if is_book else path.name, path, listed=True)
+        if VOLUME_ID.fullmatch(name):
+            member = replace(member, row={"id": name})
+        worksets.note_opened(path)
         for item, _ in read_path(member, settings):
             if isinstance(item, Unread) and row:
                 item = replace(item, load=partial(_load_described, item.load, row, settings.date_order))
@@ -208,7 +219,7 @@ def _read_zip(file: io.BufferedReader, source: Source, settings: ReadSettings) -
         with zipfile.ZipFile(file) as archive:
             members = archives.members(archive, size)
             if any(member.filename == WORKBOOK for member in members):
-                yield from read_xlsx(file, archive, source.origin, settings)
+                yield from read_xlsx(file, archive, source.origin, settings, partial(_workset_reader, source, settings))
             else:
                 yield from _read_members(archive, members, source, settings)
     except InputError:

@@ -54,11 +54,11 @@ def growing(head: bytes, name: str, origin: str, settings: ReadSettings) -> Grow
     first, ended, _ = text.partition(b"\n")
     is_lines = path.suffix not in (".txt", ".text", ".md") and ended and _is_object(first)
     if (path.suffix in (".jsonl", ".ndjson") and not text.startswith(b"[")) or (
-        is_lines and not is_features(text) and not is_workset(text, expected=False)
+        is_lines and not is_features(text) and not is_workset(text, settings.volumes)
     ):
         parse = (None if settings.fields else site_parser(text, origin)) or parse_records
         return Growing(partial(read_json_lines, parse=parse), _whole_lines)
-    if path.suffix in (".csv", ".tsv") and path.name not in TABLE_NAMES and not is_workset(text, expected=False):
+    if path.suffix in (".csv", ".tsv") and path.name not in TABLE_NAMES and not is_workset(text, settings.volumes):
         lines = head[: head.rfind(b"\n") + 1].splitlines(keepends=True)
         decoded = [line.decode(settings.encoding, "replace").lstrip("\ufeff").encode() for line in lines[:100]]
         if header := find_header([line.rstrip(b"\r\n") for line in decoded], settings.fields):

@@ -21,7 +21,7 @@ class Sieve:
         self._members = members
         self._prefix, self._added = members.place.settings.id_prefix, added
         self._found: dict[str, int] = {}
-        self._fault = ""
+        self._faults: dict[str | None, str] = {}  # by id; None is any member's
 
     def sift(self, items: Iterable[tuple[Item, int]]) -> Iterator[tuple[Item, int]]:
         yield from ((self._narrowed(item), position) for item, position in items)
@@ -38,7 +38,7 @@ class Sieve:
             )
         for row in item.rejected.to_pylist():  # a bad record that is no member is not this workset's concern
             if row["id"] is None or row["id"] in self._members.lines:
-                self._fault = row["reason"]
+                self._faults[row["id"]] = row["reason"]
         ids = volume_ids(item.documents).to_pylist()
         listed = item.documents.filter(pa.array(map(self._members.lines.__contains__, ids), pa.bool_(), size=len(ids)))
         new = list(map(self._is_new, listed["id"].to_pylist(), listed["content_hash"].to_pylist()))
@@ -53,7 +53,7 @@ class Sieve:
         try:
             volume = load()
         except (InputError, OSError) as error:
-            self._fault = str(error)
+            self._faults[None] = str(error)
             return None
         if volume is None or (id := self._prefix + volume.id) not in self._members.lines:
             return None
@@ -62,12 +62,16 @@ class Sieve:
 
     def _report(self) -> Iterator[Batch]:
         path, origin = self._members.place.path, str(self._members.workset).encode(errors="replace").decode()
-        if not path.exists():
-            cause = f"{path} does not exist; if the files have moved, name their folder with --volumes"
-        else:
-            cause = f"it is no longer in {path}" + (f", where there is a fault: {self._fault}" if self._fault else "")
-        cause = cause.encode(errors="replace").decode()
+        moved = not path.exists()
+
+        def cause(id: str) -> str:
+            fault = self._faults.get(id) or self._faults.get(None)
+            said = f"it is no longer in {path}" + (f", where there is a fault: {fault}" if fault else "")
+            if moved:
+                said = f"{path} does not exist; if the files have moved, name their folder with --volumes"
+            return said.encode(errors="replace").decode()
+
         missing = ((id, line) for id, line in self._members.lines.items() if id not in self._found)
         while rows := list(islice(missing, BATCH_RECORDS)):
-            made = [(origin, line, id, f"the member {id:.200} is missing: {cause}", "") for id, line in rows]
+            made = [(origin, line, id, f"the member {id:.200} is missing: {cause(id)}", "") for id, line in rows]
             yield Batch(rejected=pa.Table.from_struct_array(pa.array(made, pa.struct(REJECTED))))

@@ -166,7 +166,11 @@ def _decoded(
 ) -> Iterator[tuple[Made | Batch, _Step]]:
     check_settings(settings)
     decoder = Decoder(make, settings.id_prefix, keep_pages or keeping(settings.page_types))
-    return decoder.decode(_items(_inputs(paths, settings), settings, linked))
+    inputs = _inputs(paths, settings)
+    within = (members.place.path for each in inputs for members in each.members or ())
+    if settings.page_types and any(map(_is_archive, [*(each.path for each in inputs), *within])):
+        raise InputError("a data folder keeps no pages; leave out --page-types, or give the volumes' files")
+    return decoder.decode(_items(inputs, settings, linked))
 
 
 def _inputs(paths: Iterable[AnyPath], settings: ReadSettings) -> list[_Input]:

@@ -122,6 +122,8 @@ def _place(entry: dict[str, Any], roots: list[Path], settings: ReadSettings) -> 
     if not all(isinstance(text, str) for text in (name, reading["id_prefix"], *reading["fields"].values())):
         raise TypeError("a name is not a string")
     reading["volumes"] = reading["volumes"] and str(found(reading["volumes"]))
+    if reading["volumes"] and settings.volumes and not Path(reading["volumes"]).exists():
+        reading["volumes"] = settings.volumes
     return Place(found(entry["path"]), name, replace(settings, **reading))
 
 

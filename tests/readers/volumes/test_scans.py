@@ -1,8 +1,11 @@
 import json
 
 import pytest
+from openpyxl import Workbook
 
 from tests.readers.samples import features, mets, outcome, packed, prose, put, volume_of, words_of, zipped
+from topicstream import read
+from topicstream.files.outputs import manifest_path, writing
 from topicstream.readers.volumes.locations import clean, id_of_name
 
 ID, NAME = "loc.ark:/13960/t5", "ark+=13960=t5"
@@ -72,3 +75,28 @@ def test_a_workset_finds_its_volumes_in_any_layout_without_listing_a_folder(tmp_
             ("Listed", "1872"),
             ("The Whale", "1851"),
         ]
+
+
+def test_an_unpacked_pairtree_zip_is_a_volume_and_numbered_posts_are_not(tmp_path):
+    for folder in (NAME, "hwrevu", "posts"):
+        for number in (1, 2):
+            put(tmp_path / folder / f"0000000{number}.txt", "some page")
+    put(tmp_path / "hwrevu.mets.xml", mets("hvd.hwrevu", ["00000001", "00000002"]))
+    assert [volume_of(tmp_path / folder).id for folder in (NAME, "hwrevu")] == ["ark:/13960/t5", "hvd.hwrevu"]
+    assert [post["text"] for post in read(tmp_path / "posts")] == ["some page"] * 2
+
+
+@pytest.mark.parametrize("workset", ["ids.txt", "plain-id.csv", "sheet.xlsx"])
+def test_a_short_listed_text_is_a_volume_and_is_in_the_manifest(tmp_path, workset):
+    book = put(tmp_path / "books" / f"loc.{NAME}.txt", prose(0, 200))
+    put(tmp_path / "ids.txt", ID)
+    put(tmp_path / "plain-id.csv", f"id,title\n{ID},A title\n")
+    sheets = Workbook()
+    for row in (["htid", "title"], [ID, "A title"]):
+        sheets.active.append(row)
+    sheets.save(tmp_path / "sheet.xlsx")
+    with writing(out := tmp_path / "out", "fit", [tmp_path / workset], {}, seed=0) as draft:
+        (volume,) = read(tmp_path / workset, volumes=str(book.parent))
+        draft.touch()
+    assert (volume["id"], "text" in volume) == (ID, False)
+    assert str(book) in [entry["path"] for entry in json.loads(manifest_path(out).read_text())["inputs"]]

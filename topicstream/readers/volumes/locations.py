@@ -45,6 +45,7 @@ def places(volume_id: str) -> Iterator[str]:
         name = clean(rest)
         pairtree = "/".join([namespace, "pairtree_root", *(name[at : at + 2] for at in range(0, len(name), 2)), name])
         yield from (f"{pairtree}/{name}.zip", f"{namespace}.{name}.zip", f"{namespace}.{name}")
+        yield f"{namespace}.{name}.txt"
         for folder in (f"{pairtree}/", f"basic/{pairtree}/", f"{namespace}/{name[::3]}/", ""):
             yield from (f"{folder}{namespace}.{name}{ending}" for ending in _FEATURES)
     if not Path(volume_id).anchor and ".." not in Path(volume_id).parts:  # a plain book's id is its path

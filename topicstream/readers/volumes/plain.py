@@ -4,11 +4,13 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
+from pathlib import PurePosixPath
 
 from topicstream.errors import InputError
 from topicstream.readers.records import BAD_ENCODING, from_objects, refusal
 from topicstream.readers.volumes.catalogues import described
 from topicstream.readers.volumes.languages import language_code
+from topicstream.readers.volumes.locations import VOLUME_ID
 from topicstream.readers.volumes.pages import text_pages
 from topicstream.readers.volumes.volume import Item, Unread, Volume, whole
 from topicstream.settings import ReadSettings
@@ -31,16 +33,23 @@ _PAGE = re.compile(rf"(?:\s*+.+){{1,{PAGE_LINES}}}")
 
 
 def read_text(
-    name: str, row: Mapping[str, str], chunks: Iterable[bytes], origin: str, settings: ReadSettings
+    name: str, row: Mapping[str, str], chunks: Iterable[bytes], origin: str, settings: ReadSettings, *, listed: bool
 ) -> Iterator[Item]:
-    """`row` is what a metadata table says of the file."""
+    """`row` is what a metadata table says of the file. One that a workset has `listed` is a book, however short."""
     try:
         content = whole(chunks)
     except InputError as error:
         yield refusal(origin, 1, str(error))
         return
     text = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n").decode(errors="surrogateescape").rstrip()
-    if len(content) >= BOOK_BYTES or len(text.split()) >= BOOK_WORDS or _START.search(text, 0, _FRONT):
+    is_scan = "\f" in text and VOLUME_ID.fullmatch(PurePosixPath(name).stem)
+    if (
+        listed
+        or is_scan
+        or len(content) >= BOOK_BYTES
+        or len(text.split()) >= BOOK_WORDS
+        or _START.search(text, 0, _FRONT)
+    ):
         yield Unread(partial(_book, name, text, row, settings.date_order), origin, 1, name)
     else:
         plain = ReadSettings(id_prefix=settings.id_prefix, date_order=settings.date_order)

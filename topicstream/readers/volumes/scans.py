@@ -1,5 +1,6 @@
 """Scanned volumes, with a text file for each page: pairtree zips, Data API downloads and their folders."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 
@@ -9,6 +10,8 @@ from topicstream.readers.volumes.locations import HANDLE, PAGE_FILE, VOLUME_ID, 
 from topicstream.readers.volumes.pages import text_pages
 from topicstream.readers.volumes.volume import MAX_VOLUME_BYTES, TOO_LARGE, Volume
 from topicstream.readers.xml_files import elements
+
+_BARE_ID = re.compile(r"ark\+=.+|\d{13,14}|\$?b\d{5,}")  # an ARK, a barcode or a catalogue number
 
 
 def mets_path(archive: Path) -> Path:
@@ -25,14 +28,26 @@ def page_folder_id(member: str, archive: Path | None = None) -> str | None:
     for name in (path.parent.name, archive.stem if archive else ""):
         if VOLUME_ID.fullmatch(name):
             return id_of_name(name)
-    return id_of_name(f".{archive.stem}")[1:] if archive and mets_path(archive).is_file() else None
+    if archive and mets_path(archive).is_file():
+        return id_of_name(f".{archive.stem}")[1:]
+    # A pairtree's zip holds, and so unpacks to, a folder that is named without the namespace.
+    if _BARE_ID.fullmatch(path.parent.name) or (path.is_absolute() and _mets_beside(Path(path.parent))):
+        return id_of_name(f".{path.parent.name}")[1:]
+    return None
+
+
+def _mets_beside(folder: Path) -> Path | None:
+    mets = folder.parent / f"{folder.name}.mets.xml"
+    return mets if mets.is_file() else None
 
 
 def load_folder(folder: Path) -> Volume:
     files = [file for file in folder.iterdir() if PAGE_FILE.fullmatch(file.name) and file.is_file()]
     if sum(file.stat().st_size for file in files) > MAX_VOLUME_BYTES:
         raise InputError(TOO_LARGE)
-    return scanned_volume(id_of_name(folder.absolute().name), {file.name: file.read_bytes() for file in files})
+    folder = folder.absolute()
+    volume_id = page_folder_id(f"{folder.as_posix()}/00000001.txt") or id_of_name(folder.name)
+    return scanned_volume(volume_id, {file.name: file.read_bytes() for file in files}, _mets_beside(folder))
 
 
 def scanned_volume(volume_id: str, files: Mapping[str, bytes], mets: Path | None = None) -> Volume:

@@ -3,7 +3,8 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Set
-from itertools import chain
+from contextlib import contextmanager
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -21,28 +22,32 @@ MAX_JSON_BYTES = 32 * MAX_RECORD_BYTES
 _SAMPLE_LINES = 20
 _GATHERS = re.compile(rb'"(?:\w+:)?gathers"\s*:')
 _ID_COLUMN = re.compile(rb"ht(item)?[_ -]?id|volume[_ -]?id", re.IGNORECASE)
+_recordings: dict[object, set[Path]] = {}
 
 Entry = tuple[int, str, dict[str, str], str | None]  # line, id, what else the row says, and why it is bad
 
 
-def is_workset(head: bytes, *, expected: bool) -> bool:
-    """`expected` says that --volumes was given, so that ids need not have a digit to tell them from host names."""
+def is_workset(head: bytes, volumes: str | None) -> bool:
+    """With `volumes`, ids need no digit to tell them from host names, and their column may be a plain `id`."""
     if head.lstrip().startswith((b"{", b"[")):
         return bool(_GATHERS.search(head)) and b'"@' in head
     if _ID_COLUMN.search(head, 0, 4096) and keyed_rows([head], ID_COLUMNS) is not None:
         return True
+    rows = islice(keyed_rows([head], ("id",)) or (), _SAMPLE_LINES) if volumes else ()
+    if any(VOLUME_ID.fullmatch(key) and locate(key, Path(str(volumes))) for _, key, _, _ in rows):
+        return True
     lines = head[:4096].decode(errors="replace").splitlines()[:_SAMPLE_LINES]
     ids = [id_of_entry(line.strip()) for line in lines if line.strip() and not line.startswith("#")]
     good = [name for name in ids if VOLUME_ID.fullmatch(name) and not re.search(r"[,;@]|^www\.", name)]
-    return len(good) > 0.7 * len(ids) and (expected or bool(re.search(r"\d", "".join(good))))
+    return len(good) > 0.7 * len(ids) and (volumes is not None or bool(re.search(r"\d", "".join(good))))
 
 
 def entries(head: bytes, rest: Iterable[bytes]) -> Iterator[Entry]:
     chunks = chain([head], rest)
     if head.lstrip().startswith((b"{", b"[")):
         yield from ((number, id_of_entry(name), {}, None) for number, name in enumerate(_gathered(chunks), 1))
-    elif keyed_rows([head], ID_COLUMNS) is not None:
-        for line, key, row, problem in keyed_rows(chunks, ID_COLUMNS) or ():
+    elif keyed_rows([head], columns := (*ID_COLUMNS, "id")) is not None:
+        for line, key, row, problem in keyed_rows(chunks, columns) or ():
             yield line, id_of_entry(key), usual_names(row), problem
     else:
         for line, text in enumerate(chain.from_iterable(split_lines(chunks)), 1):
@@ -61,6 +66,21 @@ def locate(volume_id: str, folder: Path) -> Path | None:
     """Tries each layout's place for the id, and lists no folder."""
     # os.path.exists also takes a name that is too long, or that holds a NUL, for a missing file.
     return next((folder / place for place in places(volume_id) if os.path.exists(f"{folder}/{place}")), None)  # noqa: PTH110
+
+
+@contextmanager
+def recording_opened() -> Iterator[set[Path]]:
+    """The volumes that worksets lead to meanwhile, on any thread, which only reading them can tell."""
+    _recordings[key := object()] = opened = set[Path]()
+    try:
+        yield opened
+    finally:
+        del _recordings[key]
+
+
+def note_opened(volume: Path) -> None:
+    for opened in list(_recordings.values()):
+        opened.add(volume)
 
 
 def _gathered(chunks: Iterable[bytes]) -> Iterator[str]:
