@@ -43,6 +43,18 @@ def test_a_restart_keeps_everything_and_the_same_file_undoes_nothing(tmp_path):
     assert archived(data, "select count(*), count(distinct id) from documents") == [(299, 299)]
 
 
+def test_a_restart_neither_keeps_text_nor_learns_unless_told_to(tmp_path):
+    file, seen = write_lines(tmp_path / "posts.jsonl", posts(100)), []
+    for number, options in enumerate([[file, "--frozen", "--no-keep-text"], [], ["--no-frozen", "--keep-text"]]):
+        with Server(tmp_path / "log", "serve", "--data", tmp_path / "data", *options) as server:
+            server.http.settle()
+            server.http.add({"id": f"new/{number}", "text": "rook gambit"})
+            seen.append(
+                (server.http.settle()["model_version"], server.http.json(f"/v1/documents/new/{number}")["text"])
+            )
+    assert seen == [(1, None), (1, None), (2, "rook gambit")]
+
+
 @pytest.mark.parametrize("victim", ["serve", "api"])
 def test_serve_and_its_api_end_together(tmp_path, victim):
     with Server(tmp_path / "log", "serve", "--data", tmp_path) as server:

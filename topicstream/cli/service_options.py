@@ -71,7 +71,9 @@ def consume_settings(
     bucket: Annotated[
         str | None, _option("Consumer", "The finest interval of trends.", show_default=DEFAULT_BUCKET)
     ] = None,
-    keep_text: Annotated[bool, _option("Consumer", "Archive each post's text, besides its word counts.")] = True,
+    keep_text: Annotated[
+        bool, _option("Consumer", "Archive each post's text, besides its word counts. The stream remembers it.")
+    ] = True,
     kafka_topic: Annotated[
         list[str] | None, _option("Consumer", "Also read this topic of JSON documents. Repeatable.", metavar="NAME")
     ] = None,
@@ -81,7 +83,7 @@ def consume_settings(
     model_file: Annotated[
         Path | None, _option("Model", "Start from this saved model.", "--model", metavar="FILE")
     ] = None,
-    frozen: Annotated[bool, _option("Model", "Tag, but learn nothing.", "--frozen")] = False,
+    frozen: Annotated[bool, _option("Model", "Tag, but learn nothing. The stream remembers it.")] = False,
     entities: Annotated[
         Path | None, _option("Consumer", "A table of id, name, parent and aliases to look for.", metavar="FILE")
     ] = None,

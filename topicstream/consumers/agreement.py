@@ -1,7 +1,8 @@
 """Before a consumer starts: its settings must agree with what the stream holds, or become the stream's."""
 
 import hashlib
-from dataclasses import asdict
+import logging
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,8 +20,12 @@ from topicstream.store.stream import Stream
 if TYPE_CHECKING:
     from topicstream.store.kafka_log import Start
 
+logger = logging.getLogger(__name__)
 
-def agree(stream: Stream, consume: ConsumeSettings, reading: ReadSettings, model: ModelSettings) -> None:
+
+def agree(stream: Stream, consume: ConsumeSettings, reading: ReadSettings, model: ModelSettings) -> ConsumeSettings:
+    """Returns `consume` with what the stream remembers in place of the options that were left out."""
+    consume = _with_remembered(stream, consume)
     check_mapping(reading.fields)
     TopicModel.from_settings(model)
     _agree_on_log(stream, consume)
@@ -30,11 +35,29 @@ def agree(stream: Stream, consume: ConsumeSettings, reading: ReadSettings, model
         _check_model(published.model.settings, model, consume.chosen)
     _agree_on_bucket(stream, consume.bucket)
     networks = ",".join(map(str, allowed_networks(",".join(consume.webhook_networks))))
-    about = {"frozen": int(consume.frozen), "webhook_networks": networks}
+    about: dict[str, int | str] = {
+        "frozen": int(consume.frozen),
+        "keep_text": int(consume.keep_text),
+        "webhook_networks": networks,
+    }
+    about |= {"retention": consume.retention or "", "filter": consume.filter_file.name if consume.filter_file else ""}
     about["language"] = (published.model.settings if published else model).language
     stream.state.call("HSET", stream.state.prefix + "about", *(part for field in about.items() for part in field))
     if consume.entities_file:
         _load_entities(stream, consume.entities_file, reading.encoding)
+    return consume
+
+
+def _with_remembered(stream: Stream, consume: ConsumeSettings) -> ConsumeSettings:
+    about = stream.state.fields("about")
+    for name, given in (("retention", consume.retention), ("filter", consume.filter_file)):
+        if about.get(name) and not given:
+            logger.warning("The last run had --%s %s, and this one has none.", name, about[name])
+    if about.get("keep_text") == "0" and "keep_text" not in consume.chosen:
+        consume = replace(consume, keep_text=False)
+    if about.get("frozen") == "1" and "frozen" not in consume.chosen and stream.state.head().model_version:
+        consume = replace(consume, frozen=True)
+    return consume
 
 
 def _load_entities(stream: Stream, file: Path, encoding: str) -> None:

@@ -44,7 +44,7 @@ class Consumer:
             self.keeps = load_filter(settings.filter_file, settings.filter_threshold).keeps
         elif settings.filter_threshold is not None:
             raise InputError("--filter-threshold needs --filter FILE.")
-        agree(stream, settings, self.reading, self.model)
+        self.settings = settings = agree(stream, settings, self.reading, self.model)
         if settings.frozen and not (will_fit or stream.state.head().model_version):
             raise InputError("--frozen needs a model to keep. Give --model FILE.")
         self._sinks = choose_sinks(stream, settings, self.reading)
