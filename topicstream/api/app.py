@@ -3,7 +3,7 @@
 from importlib.metadata import version
 from typing import Any
 
-from fastapi import Security
+from fastapi import Depends, Security
 from fastapi.security import HTTPBearer
 from fastapi_offline import FastAPIOffline
 from starlette.types import ASGIApp
@@ -25,7 +25,7 @@ from topicstream.api import (
 )
 from topicstream.api.context import Context
 from topicstream.api.guard import Guard
-from topicstream.api.problems import MEDIA_TYPE, answer_with_problems
+from topicstream.api.problems import MEDIA_TYPE, answer_with_problems, refuse_needless_query
 from topicstream.settings import HttpSettings
 
 _PROBLEM = {
@@ -48,7 +48,7 @@ def create_app(context: Context, settings: HttpSettings) -> ASGIApp:
     described = [Security(HTTPBearer(auto_error=False))] if settings.tokens else []
     modules = (tagging, explore, documents, topics, trends, entities, similar, alerts, subscriptions, status, metrics)
     for module in modules:
-        app.include_router(module.routes(context), dependencies=described)
+        app.include_router(module.routes(context), dependencies=[*described, Depends(refuse_needless_query)])
     app.include_router(page.routes(), include_in_schema=False)
     answer_with_problems(app)
     return Guard(tagging.Shortcut(app, context), settings)

@@ -7,6 +7,7 @@ import orjson
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
 
 from topicstream.errors import InputError, LogFullError, NotFoundError, TopicstreamError, UnavailableError
 
@@ -36,6 +37,16 @@ def answer_with_problems(app: FastAPI) -> None:
         faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()[:5])
         return problem(422, "; ".join(faults))
 
+    @app.exception_handler(ClientDisconnect)
+    async def gone(_: Request, __: ClientDisconnect) -> Response:
+        return problem(400, "The connection ended before the body did, so nothing was accepted.")
+
     @app.exception_handler(Exception)
     async def unexpected(_: Request, __: Exception) -> Response:
         return problem(500, "The service failed; its log has the cause.")
+
+
+async def refuse_needless_query(request: Request) -> None:
+    """A route that takes a query refuses unknown parameters itself. `DELETE …?dry_run=1` must not delete."""
+    if request.query_params and not request.scope["route"].dependant.query_params:
+        raise HTTPException(422, f"This route takes no query parameters, such as {next(iter(request.query_params))!r}.")

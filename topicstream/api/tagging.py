@@ -49,7 +49,7 @@ class Shortcut:
         self._waiting: dict[asyncio.Future[Response], list[str]] = {}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["path"] != "/v1/tag" or scope["method"] != "POST":
+        if scope["path"] != "/v1/tag" or scope["method"] != "POST" or scope["query_string"]:
             return await self._app(scope, receive, send)
         unread = [first := await receive()]
         if texts := _plain_texts(first):

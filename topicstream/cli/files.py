@@ -107,7 +107,7 @@ def _fit_on_spark(master: str, paths: list[str], out: Path, reading: ReadSetting
 @with_options(reading=read_settings)
 def tag(
     paths: Places,
-    model: Annotated[Path, Option(help="A model file, as `fit` writes.", show_default=False)],
+    model: Annotated[Path, Option(help="A model file, as `fit` writes, or a data folder.", show_default=False)],
     reading: ReadSettings,
     out: Annotated[
         str | None,
@@ -127,13 +127,13 @@ def tag(
 def _tag_here(paths: list[Path], model: Path, reading: ReadSettings, out: Path | None, explain: bool) -> "Reading":
     reuse_freed_memory()
     from topicstream.files.outputs import writing
+    from topicstream.files.stored import load_model
     from topicstream.files.tables import table_suffix
     from topicstream.jobs.json_lines import ParallelReading
     from topicstream.jobs.tag import write_tags
-    from topicstream.model.topic_model import TopicModel
     from topicstream.readers.paths import is_pipe, list_files
 
-    tagger = TopicModel.load(model)
+    tagger = load_model(model)
     with reading_progress(paths, quiet=out is None and sys.stdout.isatty()) as advance:
         source = ParallelReading(paths, reading, advance, RejectionReport())
         if out is None:

@@ -1,5 +1,6 @@
 """Learns a model from files, in bounded memory and whatever their order."""
 
+import logging
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -18,7 +19,11 @@ from topicstream.model.topic_model import TopicModel
 from topicstream.settings import ModelSettings, ReadSettings
 from topicstream.text.counting import SHARD_BYTES
 from topicstream.text.counts import WordCounts
+from topicstream.text.languages import function_words, language_codes
 
+logger = logging.getLogger(__name__)
+
+FOREIGN_SHARE = 0.08  # of the topics' top words
 OUTWEIGHED = 0.1
 """A sample that is less of the corpus than this gets no Gibbs finish: the rest would leave nothing of it."""
 
@@ -59,7 +64,16 @@ def fit_files(
             advance(0)
             learned.learn(counts)
     learned.flush()
+    _warn_of_another_language(learned)
     return Fitted(learned, shuffle.documents, source.documents - shuffle.documents, shuffle.conflicts, source.rejected)
+
+
+def _warn_of_another_language(model: TopicModel) -> None:
+    heads = [word.word for topic in model.topics() for word in topic.words]
+    found = {code: sum(map(function_words(code).__contains__, heads)) for code in language_codes()}
+    code = max(found, key=found.__getitem__)
+    if model.settings.language != "none" and found[code] > max(5, FOREIGN_SHARE * len(heads)):
+        logger.warning("The topics are full of function words. Give --language %s, or several as en,%s.", code, code)
 
 
 def _count_on_one_core(model: TopicModel, batch: pa.Table) -> WordCounts:

@@ -39,16 +39,17 @@ class ApiProcess:
             self._pipe.send(order)
 
     def relay(self, stop: Event) -> None:
-        """Logs what the child logs, and raises what ends it."""
-        while not stop.is_set():
+        """Logs what the child logs until it ends, and raises what ends it."""
+        while True:
             try:
-                message = self._pipe.recv() if self._pipe.poll(0.25) else None
+                message = self._pipe.recv()
             except (EOFError, OSError):
+                if stop.is_set():
+                    return
                 raise TopicstreamError("The API's process was killed. Start `serve` again.") from None
             if isinstance(message, Exception):
                 raise message
-            if message:
-                logging.getLogger(message.name).handle(message)
+            logging.getLogger(message.name).handle(message)
 
 
 @contextmanager

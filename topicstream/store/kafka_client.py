@@ -7,7 +7,13 @@ from contextlib import contextmanager
 from typing import Any
 
 from kafka import TopicPartition
-from kafka.errors import AuthorizationError, InvalidTopicError, KafkaError, MessageSizeTooLargeError
+from kafka.errors import (
+    AuthorizationError,
+    InvalidTopicError,
+    KafkaError,
+    MessageSizeTooLargeError,
+    RequestTimedOutError,
+)
 
 from topicstream.errors import InputError, TopicstreamError, UnavailableError
 from topicstream.settings import KafkaSecurity, StoreSettings
@@ -26,7 +32,9 @@ class _BootstrapFailure(logging.Handler):
         if str(record.msg).startswith("Bootstrap connection to") and isinstance(record.args, tuple):
             cause = str(record.args[1])
             # The client drops a refusal that arrives together with the hang-up.
-            self.cause = _HUNG_UP if "socket disconnected" in cause else cause
+            cause = _HUNG_UP if "socket disconnected" in cause else cause
+            if not (self.cause and isinstance(record.args[1], RequestTimedOutError)):  # the deadline cuts the last try
+                self.cause = cause
 
 
 # The client logs every failed attempt to connect, with a traceback. `reaching` reports the outcome instead.

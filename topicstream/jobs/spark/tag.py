@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from topicstream.document import DOCUMENTS
 from topicstream.files.outputs import manifest_path, writing
+from topicstream.files.stored import load_model
 from topicstream.files.tables import table_suffix
 from topicstream.jobs.spark.ledger import Ledger
 from topicstream.jobs.spark.parcels import SentModel
@@ -31,7 +32,7 @@ def tag_on_spark(
     """The end of the folder's name says which format its parts have."""
     from pyspark.sql.pandas.types import from_arrow_schema
 
-    suffix, model, storage = table_suffix(Path(out)), TopicModel.load(model_file), Storage(source.spark)
+    suffix, model, storage = table_suffix(Path(out)), load_model(model_file), Storage(source.spark)
     with storage.new_folder(out) as draft:
         sent = source.spark.sparkContext.broadcast(SentModel.of(model))
         try:
