@@ -1,3 +1,4 @@
+import os
 import secrets
 
 import pytest
@@ -7,6 +8,7 @@ from tests.support.servers import KafkaBroker, MissingToolError, RedisServer
 from topicstream.settings import StoreSettings
 from topicstream.store.stream import open_stream
 
+os.environ["PYTHONFAULTHANDLER"] = "1"  # a command that crashes then says where
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("quick")
 

@@ -62,7 +62,7 @@ class Process:
 
     def wait_until_ready(self):
         def ready():
-            assert self.process.poll() is None, f"it ended:\n{self.output}"
+            assert self.process.poll() is None, f"it ended with status {self.process.returncode}:\n{self.output}"
             return self.is_ready()
 
         wait_until(ready, seconds=240, explain=lambda: self.output)  # the first start compiles the kernels
