@@ -1,15 +1,17 @@
-"""Notices when incoming documents begin to fit the topics worse."""
+"""Notices a new subject: incoming documents begin to fit the topics worse, or crowd into one of them."""
 
 from typing import Any
 
 import numpy as np
 
-from topicstream.model._vectors import Floats
+from topicstream.model._vectors import Floats, Indices
 
 _CELLS_A_READING = 500
 _SCALE = 8
 """Readings of a steady stream vary by a quarter of a nat, and ADWIN is slow to notice changes of less than 1."""
 _MOST_READINGS, _RECENT_READINGS = 1_024, 256
+_SURGE_RATIO, _SURGE_NATS = 2, 12
+_SURGE_BATCHES, _KEPT = 3, 0.95
 
 
 class FitWatcher:
@@ -48,3 +50,30 @@ class FitWatcher:
             self._detector.update(reading * _SCALE)
             worse |= self._detector.drift_detected and self._detector.estimation < before
         return worse
+
+
+class SurgeWatcher:
+    """A new subject that resembles an old one fits well enough, but doubles the documents that one topic heads."""
+
+    def __init__(self, width: int) -> None:
+        # For each slot: the earlier documents that it headed, and all of them; then the same for a rise under way,
+        # and that rise's batches.
+        self.counts = np.zeros((5, width))
+
+    def surged(self, mains: Indices, size: float) -> bool:
+        """`mains` has the main slot of each document in a batch, whose `size` is 1 if it is a full one."""
+        headed, seen, rise_headed, rise_seen, batches = self.counts
+        rise_headed += np.bincount(mains, minlength=len(seen))
+        rise_seen += len(mains)
+        batches += size
+        expected = (headed + 1) / (seen + 1) * rise_seen + 1e-9
+        nats = rise_headed * np.log(np.maximum(rise_headed, 1) / expected) - rise_headed + expected
+        rising = rise_headed > _SURGE_RATIO * expected
+        surged = rising & (batches >= _SURGE_BATCHES) & (nats * seen > _SURGE_NATS * (seen + rise_seen))
+        over = ~rising | (batches >= _SURGE_BATCHES)
+        self.counts[:2, over] = self.counts[:2, over] * _KEPT ** batches[over] + self.counts[2:4, over]
+        self.counts[2:, over] = 0
+        return bool(surged.any())
+
+    def forget(self, slots: Indices | list[int] | slice) -> None:
+        self.counts[:, slots] = 0

@@ -9,12 +9,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from topicstream.model._bags import Bags
-from topicstream.model._drift import FitWatcher
+from topicstream.model._drift import FitWatcher, SurgeWatcher
 from topicstream.model._likeness import plan_merges
 from topicstream.model._lineage import Lineage
 from topicstream.model._steps import Inference
 from topicstream.model._topics import BATCH_CELLS, STEADY, Topics
-from topicstream.model._vectors import Floats
+from topicstream.model._vectors import Floats, Indices
 
 TRIAL_TOKENS = 2_400
 """A trial lasts this many tokens for each topic."""
@@ -24,6 +24,8 @@ PACE = 0.3
 """After drift, the live topics learn at this pace, so that the new subject does not change what they mean."""
 OUTLOOK, URGENT_OUTLOOK = 0.3, 0.6
 """A topic on trial is sized as if it kept growing for this share of the model's memory; longer after drift."""
+CALM_BATCHES = 20
+"""A surge counts as drift only after this many batches with neither: a restless stream has trials enough."""
 RELATED = 0.5
 """A topic that gives way to one nearer than this is merged into it. Otherwise it retires."""
 
@@ -32,6 +34,8 @@ class LifeCycle:
     def __init__(self, width: int) -> None:
         self.lineage = Lineage(width)
         self.watcher = FitWatcher()
+        self.surges = SurgeWatcher(width)
+        self.calm = 0.0  # batches since the last drift or surge
         self.needs = np.zeros(width)  # how badly each topic has fitted its documents in this trial
         self.parents = np.full(width, -1)  # for each slot on trial, the slot whose misfits it gets
         self.tokens = 0.0  # since the last trial began or ended
@@ -44,6 +48,10 @@ class LifeCycle:
         length = _trial_length(topics)
         inferences, log_chances = _infer(topics, bags)
         self.drifted |= self.watcher.worsened(log_chances)
+        size = len(bags.words) / BATCH_CELLS
+        surged = self.surges.surged(_mains(topics, inferences)[bags.starts[1:] > bags.starts[:-1]], size)
+        self.drifted |= surged and self.calm >= CALM_BATCHES
+        self.calm = 0 if surged or self.drifted else self.calm + size
         if self.drifted and self.trying and not self.urgent:
             self._end_trial(topics)
             inferences, log_chances = _infer(topics, bags)
@@ -61,12 +69,14 @@ class LifeCycle:
         """Names topics that were fitted from scratch."""
         self.lineage.hand_over(topics)
         self.watcher, self.drifted = FitWatcher(), False
+        self.surges.forget(slice(None))
         self._rest()
 
     def merge(self, topics: Topics, slot: int, into: int) -> None:
         """By hand, so the id that stays now stands for both."""
         topics.close([slot], [(slot, into)])
         self.parents[self.parents == slot], self.needs[slot] = into, 0
+        self.surges.forget([slot, into])
         self.lineage.end(slot, "merged", int(self.lineage.ids[into]))
         self.lineage.redefine(topics, into)
 
@@ -75,7 +85,7 @@ class LifeCycle:
         cells = np.diff(bags.starts)
         surprises = (self.watcher.usual * cells - bags.sums(log_chances)) / np.sqrt(cells + 1)
         misfits = np.flatnonzero(surprises > 0)
-        mains = (np.concatenate([one.mixes for one in inferences])[misfits] * topics.live).argmax(1)
+        mains = _mains(topics, inferences)[misfits]
         self.needs += np.bincount(mains, surprises[misfits], topics.width)
         if not topics.on_trial.any() and self.tokens >= BATCH_CELLS:
             room = topics.most + max(2, topics.most // 4) - np.count_nonzero(topics.live)
@@ -96,12 +106,14 @@ class LifeCycle:
         merges = plan_merges(topics, np.where(topics.on_trial, topics.totals * outlook, topics.totals))
         for slot, into, distance in merges:
             if topics.live[slot]:
+                self.surges.forget([slot, into])
                 if topics.live[into] and distance < RELATED:
                     self.lineage.end(slot, "merged", ids[into])
                 else:
                     self.lineage.end(slot, "retired", None)
         kept = [(slot, into) for slot, into, distance in merges if distance < RELATED or topics.on_trial[slot]]
         topics.close([slot for slot, _, _ in merges], kept)
+        self.surges.forget(np.flatnonzero(topics.on_trial))
         topics.live |= topics.on_trial
         topics.on_trial[:] = False
         self.lineage.name(topics, parents)
@@ -119,3 +131,7 @@ def _trial_length(topics: Topics) -> int:
 def _infer(topics: Topics, bags: Bags) -> tuple[list[Inference], Floats]:
     inferences = topics.infer(bags, STEADY)
     return inferences, np.log(np.concatenate([inference.chances for inference in inferences]))
+
+
+def _mains(topics: Topics, inferences: Sequence[Inference]) -> Indices:
+    return np.concatenate([(one.mixes * topics.live).argmax(1) for one in inferences])

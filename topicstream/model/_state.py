@@ -33,6 +33,7 @@ def _fixed_arrays(topics: Topics, life: LifeCycle) -> Arrays:
         "head_weights": life.lineage.weights,
         "needs": life.needs,
         "parents": life.parents,
+        "surges": life.surges.counts,
     }
 
 
@@ -42,7 +43,7 @@ def save(topics: Topics, life: LifeCycle) -> Arrays:
         "limits": np.array([topics.most, life.lineage.next_id, life.lineage.documents]),
         "counts": topics.counts[: topics.words].compress(topics.live | topics.on_trial, 1),
         "seeds": topics.seeds.copy(),
-        "trial": np.array([life.tokens, life.trying, life.urgent, life.drifted], float),
+        "trial": np.array([life.tokens, life.trying, life.urgent, life.drifted, life.calm], float),
         "learning/readings": life.watcher.readings.copy(),
         "learning/unread": life.watcher.unread.copy(),
         "learning/events": np.frombuffer(events.encode(), np.uint8).copy(),
@@ -58,8 +59,8 @@ def load(arrays: Mapping[str, NDArray[Any]]) -> tuple[Topics, LifeCycle]:
     topics.counts[:, topics.live | topics.on_trial] = arrays["counts"]
     topics.seeds = arrays["seeds"].astype(np.intp)
     life.lineage.next_id, life.lineage.documents = next_id, documents
-    life.tokens = float(arrays["trial"][0])
-    life.trying, life.urgent, life.drifted = arrays["trial"][1:].astype(bool).tolist()
+    life.tokens, life.calm = float(arrays["trial"][0]), float(arrays["trial"][4])
+    life.trying, life.urgent, life.drifted = arrays["trial"][1:4].astype(bool).tolist()
     if "learning/events" in arrays:
         life.watcher.readings = arrays["learning/readings"].copy()
         life.watcher.unread = arrays["learning/unread"].copy()
