@@ -7,7 +7,7 @@ import pytest
 
 from tests.alerts.tagged import MODEL, VOCABULARY, Forum, alerts_of, hour, in_order
 from topicstream.alerts import _memory
-from topicstream.alerts.watch import Watch
+from topicstream.alerts.watch import UNMEASURED, Watch
 from topicstream.errors import FormatError
 from topicstream.intervals import Interval
 
@@ -216,3 +216,11 @@ def test_an_entity_within_the_topic_named_after_it_is_told_only_as_the_entity(fo
     named = replace(model, top_words=lambda topic: ["car3"] * (topic == 3) + MODEL.top_words(topic))
     assert "entity_topic" in {alert.kind for alert in alerts_of(posts, model=model)}
     assert "entity_topic" not in {alert.kind for alert in alerts_of(posts, model=named)}
+
+
+def test_the_end_of_the_documents_that_the_model_began_with_is_no_drift(forum):
+    def drifts(coverage):
+        posts = [*forum.posts(12_000, 0, 600, coverage=coverage), *forum.posts(10_000, 600, 1100, coverage=0.85)]
+        return of_kind(alerts_of(posts), "drift")
+
+    assert (len(drifts(0.95)), len(drifts(UNMEASURED))) == (1, 0)

@@ -72,7 +72,10 @@ class Drift:
         self._measures = Measure(0.01, 1), Measure(0.01, -1)
 
     def update(self, words: Counts, topics: Counts, coverage: float, start: int) -> tuple[Shift, int, int] | None:
-        """Takes a block's counts. Returns any shift, its start, and the topic that has gained most."""
+        """Takes a block's counts, and a negative coverage for none.
+
+        Returns any shift, its start, and the topic that has gained most.
+        """
         mix = np.array([words / max(words.sum(), 1), topics / topics.sum()])
         usual = np.array(self._usual) if self._usual else mix
         self._starts = [*self._starts[-MAX_INPUTS:], start]
@@ -83,8 +86,8 @@ class Drift:
         gains = np.sqrt(mix) - np.sqrt(usual)
         # Less what chance alone gives, or shorter posts would look like drift.
         hellinger = max((gains[0] ** 2).sum() / 2 - np.count_nonzero(words) / max(8 * words.sum(), 1), 0) ** 0.5
-        values = float(hellinger), coverage
-        shifts = [measure.update(value) for measure, value in zip(self._measures, values, strict=True)]
+        moved, known = self._measures
+        shifts = moved.update(float(hellinger)), known.update(coverage) if coverage >= 0 else None
         if shift := shifts[0] or shifts[1]:
             for measure in self._measures:  # one drift often moves both
                 measure.values, measure._adwin = [], None

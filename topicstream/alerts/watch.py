@@ -29,6 +29,7 @@ from topicstream.text.strings import SCATTER, Ints, pack, unpack, word_keys
 FORMAT = 1
 RECENT = 4096  # documents that can still be named as examples
 CLOCK_SKEW = 300  # seconds by which a sender's clock may be ahead
+UNMEASURED = -BLOCK  # a coverage that leaves its whole block's out
 MAX_BIRTHS = 256  # topics waiting to be taken up
 CROWDED = 3.0  # recent alerts past which those that say nearly the same are merged or left out
 RISEN_WORDS = 3  # a topic is a new subject if so many of its top words have risen lately

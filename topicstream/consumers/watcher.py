@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 
 from topicstream.alerts.alert import Alert
 from topicstream.alerts.model_view import ModelView
-from topicstream.alerts.watch import CLOCK_SKEW, Watch
+from topicstream.alerts.watch import CLOCK_SKEW, UNMEASURED, Watch
 from topicstream.consumers.pacing import Lull, SavingAllowance
 from topicstream.consumers.reordering import Reordering
 from topicstream.document import TIME, has_passages, volume_ids
@@ -47,6 +47,7 @@ _COLUMNS = [
     "content_words",
     "known_words",
     "passage",
+    "learned",
 ]
 
 
@@ -148,6 +149,8 @@ class _Watcher:
         names = self._stream.entities.current(head).matcher
         view, self._events = model_view(model, names, self._events, self._caught_up_model), len(model.events)
         coverage = rows["known_words"].to_numpy() / np.maximum(rows["content_words"].to_numpy(), 1)
+        # A model knows more of the documents that it began with, so their end would look like drift.
+        coverage[rows["learned"].fill_null(False).to_numpy()] = UNMEASURED
         rows = rows.append_column("coverage", [coverage.astype(np.float32)])
         if has_passages(rows):
             rows = replacing(rows, thread=pc.if_else(rows["passage"].is_null(), rows["thread"], volume_ids(rows)))
