@@ -41,13 +41,17 @@ def test_three_consumers_under_a_hundred_faults(tmp_path, new_broker):
             pauses[consumer] = Timer(LEASE_SECONDS + rng.uniform(1, 4), consumer.process.send_signal, [signal.SIGCONT])
             pauses[consumer].start()
 
-        def restart(server):
-            for consumer in consumers:  # one that cannot connect as it starts gives up, and says so
+        def let_all_start():
+            for consumer in consumers:  # one that loses a connection as it starts gives up, and says so
                 consumer.wait_until_ready()
+
+        def restart(server):
+            let_all_start()
             server.kill()
             server.start().wait_until_ready()
 
         def lose_replies(relay):
+            let_all_start()
             relay.replies_to_lose = rng.randint(1, 10)
             wait_until(lambda: relay.replies_to_lose <= 0)
 
