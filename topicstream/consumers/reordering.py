@@ -8,6 +8,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from topicstream.store.journal import NO_BACKLOG, Entry
+from topicstream.store.tables import unified
 
 # A producer writes one batch to several partitions, and the watermark knows nothing of a part still on its way.
 GRACE_SECONDS = 0.3
@@ -67,4 +68,4 @@ class Reordering:
         if not tables:
             return None
         rows, order = pa.concat_tables(tables), np.concatenate(times)
-        return rows if (np.diff(order) >= 0).all() else rows.unify_dictionaries().take(np.argsort(order, kind="stable"))
+        return rows if (np.diff(order) >= 0).all() else unified(rows).take(np.argsort(order, kind="stable"))

@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 from topicstream.store.archive import Archive, sync
 from topicstream.store.manifest import Segment
 from topicstream.store.schemas import DOCUMENTS_FILE, LEDGERS, TAGS_FILE
+from topicstream.store.tables import unified
 
 # Looking one document up reads its whole row group.
 _GROUP_ROWS = 2000
@@ -113,7 +114,7 @@ class SegmentWriter:
 
     def _write_group(self) -> None:
         if self._waiting:
-            rows = pa.concat_tables(self._waiting).unify_dictionaries().combine_chunks()
+            rows = unified(pa.concat_tables(self._waiting)).combine_chunks()
             self._documents.write(rows)
             self._tags.write(rows)
             self._waiting, self._written = [], (self.rows, self.bytes)

@@ -31,6 +31,11 @@ def replacing(table: pa.Table, **columns: Any) -> pa.Table:
     return table
 
 
+def unified(table: pa.Table) -> pa.Table:
+    """Arrow rewrites a list's dictionary in place, which other threads may be reading. A slice spares it."""
+    return table.slice(0).unify_dictionaries()
+
+
 def summed(table: pa.Table, keys: list[str]) -> pa.Table:
     """One row for each combination of the keys, with the sums of the other columns."""
     amounts = [name for name in table.column_names if name not in keys]
