@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from topicstream.document import count_documents
+from topicstream.document import Batch, count_documents
 from topicstream.errors import InputError
 from topicstream.readers.paths import read_batches
 from topicstream.settings import ReadSettings
@@ -24,7 +24,7 @@ class Reading:
     rejected: int = 0
 
     def __iter__(self) -> Iterator[pa.Table]:
-        for batch in read_batches(self.paths, self.settings, self.on_progress):
+        for batch in self._batches():
             self.documents += count_documents(batch.documents)
             self.rejected += len(batch.rejected)
             if len(batch.rejected) and self.on_rejected:
@@ -34,6 +34,9 @@ class Reading:
         if not self.documents:
             cause = "every record was rejected" if self.rejected else "the input is empty"
             raise InputError(f"no document could be read: {cause} ({self})")
+
+    def _batches(self) -> Iterator[Batch]:
+        return read_batches(self.paths, self.settings, self.on_progress)
 
     def __str__(self) -> str:
         return f"{self.documents:,} document{'s' * (self.documents != 1)} read, {self.rejected:,} rejected"

@@ -13,7 +13,6 @@ from pathlib import Path
 from threading import Thread
 from typing import Any
 
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from topicstream.document import Batch
@@ -37,20 +36,11 @@ _HEAD_BYTES = 2**16
 class ParallelReading(Reading):
     """Gives what a `Reading` gives. Whatever is not a large amount of plain lines is left to that."""
 
-    def __iter__(self) -> Iterator[pa.Table]:
+    def _batches(self) -> Iterator[Batch]:
         files = list_files(self.paths)
         if not _are_large_lines(files):
-            yield from super().__iter__()
-            return
-        for batch in _read(files, self.settings, self.on_progress or (lambda _: None)):
-            self.documents += len(batch.documents)
-            self.rejected += len(batch.rejected)
-            if len(batch.rejected) and self.on_rejected:
-                self.on_rejected(batch.rejected)
-            if len(batch.documents):
-                yield batch.documents
-        if not self.documents:  # it says why
-            yield from Reading([], self.settings, rejected=self.rejected)
+            return super()._batches()
+        return _read(files, self.settings, self.on_progress or (lambda _: None))
 
 
 def parser_for(head: bytes, origin: str, settings: ReadSettings) -> Parse:
